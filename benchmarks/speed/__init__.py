@@ -1,0 +1,1 @@
+"""Speed beside other tools, in one run. Each module here has a `CASES` dict of name to function."""

@@ -1,0 +1,1 @@
+"""Why a model errs: bias, variance, noise and optimism."""

@@ -1,0 +1,95 @@
+"""The main job."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from careo.api.comparison import Comparison
+from careo.api.steering import steering_for
+from careo.core.errors import InputError
+from careo.core.metrics import Metric, resolve_metrics
+from careo.core.seeding import resolve_seed
+from careo.core.target import Task
+from careo.execution.experiment import Experiment, Workers
+from careo.execution.schedule import execute
+from careo.lineup.candidates import make_candidates, task_of
+from careo.planning.plans import make_plan
+from careo.reading.intake import make_dataset
+from careo.store.run import Run
+
+
+def compare(
+    models: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = None,
+    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    groups: Any = None,
+    time: Any = None,
+    gap: int | None = None,
+    sample_weight: Any = None,
+    task: Task | None = None,
+    positive: Any = None,
+    classes: Sequence[Any] | None = None,
+    features: Sequence[Any] | None = None,
+    drop: Sequence[Any] | None = None,
+    categorical: Sequence[Any] | None = None,
+    scale: bool = True,
+    findings: bool = True,
+    holdout: tuple[Any, Any] | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+    engine: str = "auto",
+    store: str | PathLike[str] | None = None,
+    executor: Any = None,
+    timeout: float | None = None,
+    race: bool = False,
+) -> Comparison:
+    """Run every model on the same splits, and say which is better and by how much.
+
+    `models` is a dict of name to estimator, a list of estimators or specs, one spec, or `"auto"`.
+    With a frame as `X`, the arguments `y`, `groups`, `time` and `sample_weight` may be column names.
+    The first of `metrics` decides the verdict. docs/reference.md describes every argument.
+    """
+    workers = Workers(n_jobs, executor, timeout, progress, engine)
+    seed = resolve_seed(random_state)
+    data = make_dataset(
+        X,
+        y,
+        task=task or task_of(models),
+        positive=positive,
+        groups=groups,
+        time=time,
+        sample_weight=sample_weight,
+        features=features,
+        drop=drop,
+        categorical=categorical,
+        classes=classes,
+        holdout=holdout,
+    )
+    experiment = Experiment(
+        data,
+        make_candidates(models, data, scale=scale),
+        make_plan(cv, data, seed=seed, gap=gap),
+        resolve_metrics(metrics, data.target),
+        seed,
+        workers=workers,
+    )
+    run = execute(experiment, steering=steering_for(experiment.plan, race=race))
+    _require_a_score(run)
+    run = replace(run, origin={"seed": seed})
+    return Comparison(run, replace(experiment, plan=run.plan), findings=findings)
+
+
+def _require_a_score(run: Run) -> None:
+    if not run.completed.any():
+        first = run.incidents("failure")[0]
+        raise InputError(f"every model failed on every split. {first.model}: {first.message}")
+    metric = run.metric()
+    if not np.isfinite(run.scores(metric)).any():
+        raise InputError(f'no model has a score for "{metric.name}", which needs a {metric.needs} for each row.')

@@ -1,0 +1,62 @@
+"""Features beside their target."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import narwhals as nw
+import numpy as np
+
+from careo.core.arrays import Array, Ints
+from careo.core.note import Note
+from careo.core.target import Target
+
+Role: TypeAlias = Literal["number", "category", "date", "text", "constant", "identifier"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: Hashable
+    """The frame's column name, or the position in an array."""
+    role: Role = "number"
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    X: Any
+    """In the user's own type: NumPy, SciPy CSR, pandas or polars."""
+    target: Target
+    columns: tuple[Column, ...] = ()
+    """One for each column of X, in order. Empty where X is not a user's table."""
+    n_holdout: int = 0
+    """How many rows at the end are the user's own test set."""
+    notes: tuple[Note, ...] = field(default=())
+
+    @property
+    def n_rows(self) -> int:
+        return self.target.n_rows
+
+    @cached_property
+    def matrix(self) -> Array | None:
+        """X as a dense array, if it holds finite numbers only. Its type is the one that scikit-learn sees."""
+        values = self.X
+        if not isinstance(values, np.ndarray):
+            frame = nw.from_native(values, eager_only=True, pass_through=True)
+            if not isinstance(frame, nw.DataFrame):
+                return None
+            if not all(kind.is_numeric() or kind == nw.Boolean for kind in frame.schema.dtypes()):
+                return None
+            values = frame.to_numpy()
+            if values.dtype == object:
+                values = frame.select(nw.all().cast(nw.Float64)).to_numpy()
+        if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
+            return None
+        return values if np.isfinite(values.min()) and np.isfinite(values.max()) else None
+
+
+def take_rows(X: Any, rows: Ints) -> Any:
+    """A copy of these rows, in the type of X. A fit may modify its input, so it never gets a view."""
+    if hasattr(X, "iloc"):
+        return X.take(rows)
+    return [X[row] for row in rows] if isinstance(X, list) else X[rows]

@@ -1,0 +1,51 @@
+"""What is known about each row apart from its features: all that reading a run needs."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+
+from careo.core.arrays import Array, Floats, Ints
+
+Task: TypeAlias = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    y: Array
+    """Numbers as float64, or each row's position in `classes`."""
+    classes: Array | None = None
+    """The sorted labels of the whole data set; None for numbers."""
+    positive: int = 1
+    """Position in `classes` of the positive label, where there are two."""
+    weights: Floats | None = None
+    groups: Ints | None = None
+    """Codes from 0; rows with one code belong together."""
+    time: Ints | None = None
+    """Ranks from 0; equal times have equal ranks."""
+    name: str = "y"
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.classes is None else "classification"
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def value_type(self) -> np.dtype[np.generic]:
+        """The narrowest type that holds a prediction."""
+        return np.dtype(np.float64) if self.classes is None else np.min_scalar_type(-self.n_classes)
+
+    def decode(self, values: Array) -> Array:
+        """Targets or predictions as the user wrote them."""
+        return values if self.classes is None else self.classes[values]
+
+    def take(self, rows: Ints) -> Self:
+        weights, groups, time = (None if a is None else a[rows] for a in (self.weights, self.groups, self.time))
+        return replace(self, y=self.y[rows], weights=weights, groups=groups, time=time)  # type: ignore[arg-type]

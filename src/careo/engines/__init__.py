@@ -1,0 +1,1 @@
+"""Ways to get scikit-learn's predictions for a block of splits."""

@@ -1,0 +1,99 @@
+"""What an engine is asked, and what it answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from careo.core.arrays import Array, Ints
+from careo.core.dataset import Dataset
+from careo.core.predictions import Need, Predictions
+from careo.core.target import Target
+from careo.engines.block import Block
+from careo.store.pieces import RemarkKind
+
+
+@dataclass(frozen=True)
+class Request:
+    """What holds for every block of a run."""
+
+    needs: frozenset[Need] = frozenset({"prediction"})
+    seed: int = 0
+    n_splits: int = 1
+    """How many splits the plan has: preparing for all of them does not pay for one."""
+    train_share: float = 1.0
+    """The share of the rows in a typical training set."""
+    threads: int = 1
+    """Threads that an engine may start to prepare. Its answers must not depend on this."""
+
+    @property
+    def wants_probability(self) -> bool:
+        """Ranking metrics ask for probabilities too: they are kept wherever a model has them."""
+        return bool(self.needs - {"prediction"})
+
+    def wants_decision(self, target: Target, *, has_probability: bool) -> bool:
+        """As in scikit-learn's scorers: decision values rank two classes, probabilities rank more."""
+        return "score" in self.needs and (target.n_classes == 2 or not has_probability)
+
+
+@dataclass(eq=False)
+class Answer:
+    """Predictions as models by splits by places. What a model cannot give is NaN at all of its places."""
+
+    predictions: Predictions
+    engines: Array
+    """Models by splits: the name of the engine that answered, or "" where it declined or the fit failed."""
+    remarks: list[tuple[int, int, RemarkKind, str]] = field(default_factory=list)
+    """Model, split within the block, kind and text."""
+
+    @classmethod
+    def blank(cls, n_models: int, block: Block, target: Target, request: Request) -> Self:
+        shape = (n_models, len(block), block.rows.shape[1])
+        probability, decision = (
+            np.full((*shape, target.n_classes), np.nan) if wanted else None
+            for wanted in (request.wants_probability, "score" in request.needs)
+        )
+        predictions = Predictions(np.zeros(shape, target.value_type), probability, decision)
+        return cls(predictions, np.full(shape[:2], "", dtype=object))
+
+    def put(self, model: int, split: int, engine: str, *parts: tuple[Ints, Predictions]) -> None:
+        """Record one fit: its predictions at some places, usually the training and the test places."""
+        self.engines[model, split] = engine
+        for name, whole in vars(self.predictions).items():
+            if whole is not None and getattr(parts[0][1], name) is not None:
+                whole[model, split] = 0
+                for places, predictions in parts:
+                    whole[model, split, places] = getattr(predictions, name)
+
+    def declined(self) -> list[tuple[int, int]]:
+        failed = {(model, split) for model, split, kind, _ in self.remarks if kind == "failure"}
+        unanswered = np.argwhere(self.engines == "").tolist()
+        return [(model, split) for model, split in unanswered if (model, split) not in failed]
+
+
+class Engine(ABC):
+    """Gives scikit-learn's predictions for a family of estimators, or declines. It never scores or schedules.
+
+    Making an instance prepares the shared work once; `predict` may then be called from several threads.
+    """
+
+    name: ClassVar[str]
+    batched: ClassVar[bool] = False
+    """True for our own array code, which takes many splits at once, releases the GIL and runs in threads.
+    False for an engine that fits estimators: it gets one split at a time, in a process if that pays."""
+
+    def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
+        self.estimators, self.data, self.request = estimators, data, request
+
+    @classmethod
+    @abstractmethod
+    def share_key(cls, estimator: Any, data: Dataset, request: Request) -> Hashable | None:
+        """None if the engine cannot take the estimator. Estimators with equal keys form a family."""
+
+    @abstractmethod
+    def predict(self, block: Block) -> Answer: ...
+
+    def blank_answer(self, block: Block) -> Answer:
+        return Answer.blank(len(self.estimators), block, self.data.target, self.request)

@@ -1,0 +1,41 @@
+"""The engine that takes everything: a fresh fit for each split."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from careo.core.dataset import Dataset, take_rows
+from careo.core.seeding import split_seed
+from careo.engines.block import Block
+from careo.engines.fitting import fit, guarded, seeded_clone
+from careo.engines.protocol import Answer, Engine, Request
+
+
+class Refit(Engine):
+    name = "refit"
+
+    @classmethod
+    def share_key(cls, estimator: Any, data: Dataset, request: Request) -> Hashable:
+        return object()
+
+    def predict(self, block: Block) -> Answer:
+        answer = self.blank_answer(block)
+        for model, estimator in enumerate(self.estimators):
+            for split in range(len(block)):
+                refit(estimator, self.data, self.request, block, answer, model, split)
+        return answer
+
+
+def refit(
+    estimator: Any, data: Dataset, request: Request, block: Block, answer: Answer, model: int, split: int
+) -> None:
+    """Fill one cell of the answer."""
+    train, test = block.splits[split].train, block.splits[split].test
+    train_places, test_places = block.places(split)
+    seed = split_seed(request.seed, block.numbers[split])
+    with guarded(answer, [model], split, seed):
+        fitted = fit(seeded_clone(estimator, seed), take_rows(data.X, train), data.target.take(train))
+        parts = [(test_places, fitted.predict(take_rows(data.X, test), request))]
+        if block.with_train:
+            parts.append((train_places, fitted.predict(take_rows(data.X, train), request)))
+        answer.put(model, split, Refit.name, *parts)
+        fitted.report(answer, model, split)

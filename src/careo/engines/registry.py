@@ -1,0 +1,31 @@
+"""Which engine takes which estimators."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from careo.core.dataset import Dataset
+from careo.engines.protocol import Engine, Request
+from careo.engines.refit import Refit
+
+# The first that takes an estimator gets it. Named, not imported: some engines dispatch their own inner work.
+ENGINES: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Family:
+    engine: type[Engine]
+    members: tuple[int, ...]
+    """Positions in the list of estimators."""
+
+
+def find_families(estimators: Sequence[Any], data: Dataset, request: Request, *, share: bool = True) -> list[Family]:
+    engines = [*(resolve_name(f"careo.engines.{name}") for name in (ENGINES if share else ())), Refit]
+    members: dict[tuple[type[Engine], Hashable], list[int]] = {}
+    for position, estimator in enumerate(estimators):
+        for engine in engines:
+            if (key := engine.share_key(estimator, data, request)) is not None:
+                members.setdefault((engine, key), []).append(position)
+                break
+    return [Family(engine, tuple(positions)) for (engine, _), positions in members.items()]

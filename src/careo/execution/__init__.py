@@ -1,0 +1,1 @@
+"""Scheduling of fits over threads, processes or a cluster."""

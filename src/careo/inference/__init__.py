@@ -1,0 +1,1 @@
+"""What a run's scores show: intervals, differences and the best set."""

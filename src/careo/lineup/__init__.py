@@ -1,0 +1,1 @@
+"""Built-in models, their preparation, and the specs that name them."""

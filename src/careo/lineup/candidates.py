@@ -1,0 +1,66 @@
+"""From the `models` argument to named candidates."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from careo.core.candidate import Candidate, steps_of
+from careo.core.dataset import Dataset
+from careo.core.errors import InputError
+from careo.core.target import Task
+from careo.lineup.specs import from_spec
+
+_TASKS: dict[str, Task] = {"classifier": "classification", "regressor": "regression"}
+
+
+def task_of(models: Any) -> Task | None:
+    """The task that the user's own estimators imply, if they imply one."""
+    tasks = {_task_of(model) for _, model in _entries(models) if not isinstance(model, str)} - {None}
+    if len(tasks) > 1:
+        raise InputError("the models mix classifiers and regressors. Compare one kind at a time.")
+    return tasks.pop() if tasks else None
+
+
+def make_candidates(models: Any, data: Dataset, *, scale: bool = True) -> tuple[Candidate, ...]:
+    candidates: list[Candidate] = []
+    for name, model in _entries(models):
+        if isinstance(model, str):
+            built = from_spec(model, data, scale=scale)
+            candidates += [replace(built[0], name=name)] if name and len(built) == 1 else built
+            continue
+        name = name or type(steps_of(model)[-1]).__name__
+        if _task_of(model) not in (None, data.target.task):
+            raise InputError(f'"{name}" is a model for {_task_of(model)}, but the task is {data.target.task}.')
+        candidates.append(Candidate(name, model))
+    if not candidates:
+        raise InputError('no models were given. Pass estimators, specs such as "knn:k=1,3", or "auto".')
+    seen: Counter[str] = Counter()
+    for position, candidate in enumerate(candidates):
+        seen[candidate.name] += 1
+        if seen[candidate.name] > 1:
+            candidates[position] = replace(candidate, name=f"{candidate.name} #{seen[candidate.name]}")
+    return tuple(candidates)
+
+
+def _entries(models: Any) -> list[tuple[str | None, Any]]:
+    entries: list[tuple[str | None, Any]]
+    if isinstance(models, Mapping):
+        entries = [(str(name), model) for name, model in models.items()]
+    elif isinstance(models, list | tuple):
+        return [entry for each in models for entry in _entries(each)]
+    else:
+        entries = [(None, models)]
+    for name, model in entries:
+        if isinstance(model, type):
+            raise InputError(f"{model.__name__} is a class. Pass an instance: {model.__name__}().")
+        if not isinstance(model, str) and not all(hasattr(model, m) for m in ("fit", "predict", "get_params")):
+            raise InputError(f'"{name or model}" is not a spec, nor an estimator with fit, predict and get_params.')
+    return entries
+
+
+def _task_of(estimator: Any) -> Task | None:
+    try:
+        return _TASKS.get(estimator.__sklearn_tags__().estimator_type)
+    except AttributeError:
+        return _TASKS.get(getattr(estimator, "_estimator_type", ""))

@@ -1,0 +1,1 @@
+"""From a `cv` argument to the splits that every model will see."""

@@ -1,0 +1,1 @@
+"""One neutral document for each result, and the renderers that show it."""

@@ -1,0 +1,184 @@
+"""A run: the predictions that every model made on the same splits. Everything else is a reading of one."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from careo.core.arrays import Array, Bools, Floats, Ints
+from careo.core.candidate import ModelInfo
+from careo.core.errors import InputError, unknown
+from careo.core.formulas import Sample
+from careo.core.metrics import Metric, resolve_metric
+from careo.core.note import Note
+from careo.core.predictions import Predictions
+from careo.core.splits import HOLDOUT, SplitPlan
+from careo.core.target import Target
+from careo.store.pieces import Record, RemarkKind, Side, Store
+
+
+@dataclass(frozen=True)
+class Incident:
+    """Equal failures, warnings or choices of one model, counted once."""
+
+    model: str
+    splits: list[int]
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    target: Target
+    plan: SplitPlan
+    metrics: tuple[Metric, ...]
+    models: tuple[ModelInfo, ...]
+    store: Store
+    notes: tuple[Note, ...] = ()
+    origin: Mapping[str, Any] = field(default_factory=dict)
+    """Plain JSON values on how the run was made: `seed`, `versions`, `command`, `source`."""
+    selected: tuple[int, ...] | None = None
+    """In a part of a run, the numbers that the store has for the plan's splits."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [model.name for model in self.models]
+
+    @property
+    def split_numbers(self) -> Sequence[int]:
+        return range(len(self.plan)) if self.selected is None else self.selected
+
+    def index(self, model: str) -> int:
+        if model not in self.names:
+            raise unknown("model", model, self.names, "this run")
+        return self.names.index(model)
+
+    def metric(self, metric: str | Metric | None = None) -> Metric:
+        """The deciding metric, another that the run scored, or one to compute from the predictions."""
+        if metric is None:
+            return self.metrics[0]
+        return next((m for m in self.metrics if m.name == metric), None) or resolve_metric(metric, self.target)
+
+    def on_splits(self, positions: Sequence[int] | Ints) -> Self:
+        if np.array_equal(positions, np.arange(len(self.plan))):
+            return self
+        numbers = tuple(self.split_numbers[i] for i in positions)
+        return replace(self, plan=self.plan.take(positions), selected=numbers)
+
+    @cached_property
+    def holdout(self) -> Self | None:
+        """The user's own split, as a run of one split."""
+        if self.plan.holdout is None:
+            return None
+        return replace(self, plan=SplitPlan((self.plan.holdout,)), selected=(HOLDOUT,))
+
+    @cached_property
+    def completed(self) -> Bools:
+        """Splits by models. False where the model failed or was not run."""
+        done = np.zeros((len(self.plan), len(self.models)), dtype=bool)
+        for column, name in enumerate(self.names):
+            for _, positions, _ in self._placed(name):
+                done[positions, column] = True
+        return done
+
+    def scores(self, metric: Metric, on: Side = "test") -> Floats:
+        """Splits by models, NaN where there is none. Where scores are pooled, each split has its pool's."""
+        if (on, metric) not in self._scores:
+            self._scores[on, metric] = self._read_scores(metric, on)
+        return self._scores[on, metric]
+
+    def pools(self, metric: Metric) -> Ints | None:
+        """Each split's pool, if test sets are too small to score alone: its repeat, else one for all."""
+        if len(self.plan) == 1 or not self.has_predictions or not metric.must_pool(self.target, self.plan):
+            return None
+        return np.zeros(len(self.plan), dtype=int) if self.plan.repeats is None else self.plan.repeats
+
+    @cached_property
+    def has_predictions(self) -> bool:
+        return any(piece.predictions is not None for name in self.names for piece in self.store.pieces(name))
+
+    def predictions(self, model: str) -> Predictions:
+        """Aligned with `plan.test_rows`; zeros on splits that the model did not complete."""
+        self.index(model)
+        if not self.has_predictions:
+            raise InputError("this run was made from scores alone, so it has no predictions.")
+        offsets, arrays = (
+            self.plan.offsets,
+            {"value": np.zeros(self.plan.offsets[-1], self.target.value_type)},
+        )
+        for piece in self.store.pieces(model):
+            if piece.predictions is None:
+                continue
+            parts = {name: part for name, part in vars(piece.predictions).items() if part is not None}
+            for name, part in parts.items():
+                if name not in arrays:
+                    arrays[name] = np.zeros((offsets[-1], *part.shape[1:]))
+            for start, stop, position in self._stretches(piece.record):
+                for name, part in parts.items():
+                    arrays[name][offsets[position] : offsets[position] + stop - start] = part[start:stop]
+        return Predictions(**arrays)
+
+    def engine(self, model: str) -> str:
+        """The engines that served the model, busiest first."""
+        served: Counter[str] = Counter()
+        for record, positions, _ in self._placed(model):
+            served[record.engine] += len(positions)
+        return "+".join(sorted(+served, key=lambda engine: (-served[engine], engine)))
+
+    def incidents(self, kind: RemarkKind) -> list[Incident]:
+        shown = {*self.split_numbers, *([HOLDOUT] if self.plan.holdout else [])}
+        found: dict[tuple[str, str], set[int]] = {}
+        for name in self.names:
+            remarks = (remark for record in self.store.records(name) for remark in record.remarks)
+            for remark in sorted((r for r in remarks if r.kind == kind), key=lambda r: (r.split, r.text)):
+                if remark.split in shown:
+                    found.setdefault((name, remark.text), set()).add(remark.split)
+        return [Incident(name, sorted(splits), text) for (name, text), splits in found.items()]
+
+    @cached_property
+    def _scores(self) -> dict[tuple[Side, Metric], Floats]:
+        return {}
+
+    @cached_property
+    def _positions(self) -> dict[int, int]:
+        return {number: position for position, number in enumerate(self.split_numbers)}
+
+    def _placed(self, model: str) -> Iterator[tuple[Record, list[int], list[int]]]:
+        """Each record, the positions of its splits in this plan, and which of its own splits those are."""
+        for record in self.store.records(model):
+            own = [i for i, number in enumerate(record.splits) if number in self._positions]
+            yield record, [self._positions[record.splits[i]] for i in own], own
+
+    def _stretches(self, record: Record) -> Iterator[tuple[int, int, int]]:
+        """For each of the record's splits in this plan: its range in the piece's predictions, and its position."""
+        for i, number in enumerate(record.splits):
+            if number in self._positions:
+                yield record.offsets[i], record.offsets[i + 1], self._positions[number]
+
+    def _read_scores(self, metric: Metric, on: Side) -> Floats:
+        scores = np.full((len(self.plan), len(self.models)), np.nan)
+        pools = self.pools(metric) if on == "test" else None
+        for column, name in enumerate(self.names):
+            placed = list(self._placed(name))
+            known = metric in self.metrics and all((on, metric.name) in r.scores for r, at, _ in placed if at)
+            if on == "test" and (pools is not None or not known):
+                scores[:, column] = self._score_predictions(name, metric, pools)
+            elif metric in self.metrics:
+                for record, positions, own in placed:
+                    if (on, metric.name) in record.scores:
+                        scores[positions, column] = record.scores[on, metric.name][own]
+        return scores
+
+    def _score_predictions(self, model: str, metric: Metric, pools: Ints | None) -> Floats:
+        predictions, done = self.predictions(model), self.completed[:, self.index(model)]
+        counts: Array = np.repeat(done, self.plan.test_sizes)
+        starts = np.arange(len(self.plan)) if pools is None else np.unique(pools, return_index=True)[1]
+        scores = np.full(len(self.plan), np.nan)
+        for first, stop in zip(starts, [*starts[1:], len(self.plan)], strict=True):
+            if done[first:stop].any():
+                at = slice(self.plan.offsets[first], self.plan.offsets[stop])
+                sample = Sample(self.target, self.plan.test_rows[at], counts[at])
+                scores[first:stop] = metric.score(sample, predictions.at(at))
+        return np.where(done, scores, np.nan)
