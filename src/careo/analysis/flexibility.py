@@ -1,0 +1,86 @@
+"""Families of models that differ in one flexibility parameter, found from what a run keeps of them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from careo.core.candidate import ModelInfo
+
+_RAISES = {
+    "C", "degree", "k", "learning_rate", "max_depth", "max_leaf_nodes", "max_leaves", "n_bins", "n_components",
+    "n_features_to_select", "n_knots", "n_nonzero_coefs", "num_leaves", "percentile",
+}  # fmt: skip
+_LOWERS = {
+    "ccp_alpha", "l2_regularization", "min_child_samples", "min_child_weight", "min_impurity_decrease",
+    "min_samples_leaf", "min_samples_split", "n_neighbors", "radius", "reg_alpha", "reg_lambda", "reg_param",
+    "shrinkage", "var_smoothing",
+}  # fmt: skip
+_NO_LIMIT_IF_NONE = {"max_depth", "max_leaf_nodes", "n_components"}
+_BOOSTERS = ("Boost", "LGBM", "XGB")
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """Models that are equal but for one parameter, from the most rigid to the most flexible."""
+
+    parameter: str
+    """As users write it: `degree`, `k`, `alpha`, `max_depth`."""
+    names: tuple[str, ...]
+    values: tuple[float, ...]
+    """One for each name; infinity stands for no limit."""
+
+    @property
+    def labels(self) -> list[str]:
+        """The values as text, for an axis or a sentence."""
+        return ["∞" if math.isinf(value) else f"{value:g}" for value in self.values]
+
+
+def ladders(models: Sequence[ModelInfo], *, fewest: int = 3) -> list[Ladder]:
+    """Every ladder of at least `fewest` models, longest first. A model of a grid is on one for each parameter."""
+    rungs: dict[tuple[str, int, str], dict[float, ModelInfo]] = {}
+    for model in models:
+        for path, value in model.parameters.items():
+            direction, number = _direction(path, model), _as_number(path, value, model)
+            if direction and number is not None:
+                # As text, because NaN, a common parameter, does not equal itself.
+                rest = repr((tuple(model.steps), sorted(p for p in model.parameters.items() if p[0] != path)))
+                rungs.setdefault((path, direction, rest), {}).setdefault(number, model)
+    found = []
+    for (path, direction, _), by_value in rungs.items():
+        if len(by_value) >= fewest:
+            values = sorted(by_value, reverse=direction < 0)
+            names = tuple(by_value[value].name for value in values)
+            found.append(Ladder(_as_written(path, by_value[values[0]]), names, tuple(values)))
+    return sorted(found, key=lambda ladder: -len(ladder.names))
+
+
+def _direction(path: str, model: ModelInfo) -> int:
+    """1 if a larger value is more flexible, -1 if less, 0 if the parameter is about something else."""
+    name, last = path.rpartition("__")[2], model.steps[-1] if model.steps else ""
+    averages = "XGBRF" in last or "rf" in model.parameters.values()
+    boosts = any(word in last for word in _BOOSTERS) and not averages
+    if name in ("n_estimators", "max_iter"):
+        # More trees in a forest, or more steps of a solver, only settle the same fit.
+        return int(boosts)
+    if name == "alpha":
+        # For boosters it is a quantile.
+        return 0 if boosts else -1
+    if name == "gamma":
+        return -1 if "XGB" in last else 1
+    return (name in _RAISES) - (name in _LOWERS)
+
+
+def _as_number(path: str, value: object, model: ModelInfo) -> float | None:
+    name = path.rpartition("__")[2]
+    if value is None:
+        # In XGBoost, None is the library's default.
+        no_limit = name in _NO_LIMIT_IF_NONE and not any("XGB" in step for step in model.steps)
+        return math.inf if no_limit else None
+    if isinstance(value, bool) or not isinstance(value, int | float) or math.isnan(value):
+        return None
+    return math.inf if name == "max_depth" and value <= 0 else value
+
+
+def _as_written(path: str, model: ModelInfo) -> str:
+    name = path.rpartition("__")[2]
+    return "k" if name == "n_neighbors" and "n_neighbors" not in model.name else name
