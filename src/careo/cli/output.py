@@ -1,37 +1,94 @@
-"""How a command shows its result."""
+"""How a command shows its result, and writes it to files."""
 
 import json
+import shlex
+import sys
 from dataclasses import dataclass
+from os import PathLike
 from typing import TYPE_CHECKING
 
 import click
 
-from careo.cli.options import bundle
+from careo.cli.options import Decorator, bundle
+from careo.core.errors import InputError
+from careo.report.files import ENDINGS, PICTURES, report_path
+from careo.report.literal import printable
 
 if TYPE_CHECKING:
     from careo.api.result import Result
+    from careo.report.document import Document
 
 
 @dataclass(frozen=True)
 class Output:
     as_json: bool
     lang: str
+    reports: tuple[str, ...] = ()
+    figure: str | None = None
 
     def show(self, result: "Result") -> None:
-        if self.as_json:
-            click.echo(json.dumps(result.to_dict(lang=self.lang), indent=2, allow_nan=False))
-            return
-        from rich.console import Console
-
-        from careo.report.terminal import print_document
+        """Prints first, so that a file which cannot be written does not cost the answer."""
         from careo.report.voice import Voice
 
-        print_document(result._document(Voice(self.lang)), Console())
+        if self.as_json:
+            click.echo(json.dumps(result.to_dict(lang=self.lang), indent=2, allow_nan=False))
+        else:
+            print_out(result._document(Voice(self.lang)))
+        for path in self.reports:
+            self.write(result, path)
+
+    def write(self, result: "Result", path: str | PathLike[str]) -> None:
+        from careo.report.methods import running_command
+        from careo.report.voice import Voice
+
+        token = running_command.set(command_line())
+        try:
+            figure = self.figure if report_path(path).suffix.lower() in PICTURES else None
+            written = result.report(path, lang=self.lang, figure=figure)
+        finally:
+            running_command.reset(token)
+        note(Voice(self.lang)("common.wrote", path=written))
 
 
-output_options = bundle(
-    "output",
-    Output,
-    click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
-    click.option("--lang", type=click.Choice(["en", "es"]), default="en", help="Language of the result."),
-)
+def print_out(document: "Document") -> None:
+    from careo.report.terminal import console_for, print_document
+
+    print_document(document, console_for(sys.stdout))
+
+
+def note(text: str) -> None:
+    """A line for standard error."""
+    click.echo(printable(text), err=True)
+
+
+def command_line() -> str:
+    """The command that is running, as a shell would take it."""
+    arguments = click.get_current_context().obj
+    return shlex.join(["careo", *(sys.argv[1:] if arguments is None else arguments)])
+
+
+def _output(as_json: bool, lang: str | None, reports: tuple[str, ...], figure: str | None) -> Output:
+    from careo.report.voice import language_of_locale
+
+    endings = {report_path(path).suffix.lower() for path in reports}
+    if figure is not None and endings.isdisjoint(PICTURES):
+        raise InputError(f"--figure needs a picture to write, such as --report {figure}.png.")
+    return Output(as_json, lang or language_of_locale(), reports, figure)
+
+
+def _options(*report_flags: str) -> Decorator:
+    formats = " ".join(ENDINGS)
+    return bundle(
+        "output",
+        _output,
+        click.option(*report_flags, "reports", multiple=True, metavar="FILE", help=f"Write {formats}. Repeatable."),
+        click.option("--figure", metavar="KIND", help="Which figure a picture file shows."),
+        click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+        click.option("--lang", type=click.Choice(["en", "es"]), help="Language; by default the locale's."),
+    )
+
+
+output_options = _options("--report")
+"""For commands whose -o names something else, such as a run's folder."""
+
+file_output_options = _options("-o", "--output", "--report")

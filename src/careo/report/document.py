@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Tone: TypeAlias = Literal["plain", "lead", "aside", "info", "warning", "critical"]
+STAR = "*"
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,31 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Table:
-    """The first column names the rows; the others hold figures."""
+    """The first column names the rows; the others hold figures or words."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     marked: Sequence[int] = ()
     """Rows to stress."""
     footnotes: Sequence[str] = ()
+    legend: str = ""
+    """What the stressed rows have in common. With it they also get a star, which needs no colour."""
+
+    @property
+    def starred(self) -> Sequence[int]:
+        return self.marked if self.legend else ()
+
+    @property
+    def notes(self) -> list[str]:
+        return [*([f"{STAR} {self.legend}"] if self.starred else []), *self.footnotes]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds figures, which align to the right, rather than words."""
+        return [
+            column > 0 and not all(row[column][:1].isalpha() or not row[column].strip("–") for row in self.rows)
+            for column in range(len(self.header))
+        ]
 
 
 @dataclass(frozen=True)
@@ -62,3 +81,10 @@ class Document:
     """The answer comes first. Terminals and notebooks show these, without the charts."""
     details: Callable[[], Sequence[Section]] = tuple
     """What only a full report adds, computed when one is written."""
+
+    def full(self) -> list[Section]:
+        return [section for section in (*self.sections, *self.details()) if section.parts]
+
+
+def charts_in(sections: Sequence[Section]) -> dict[str, Chart]:
+    return {part.kind: part for section in sections for part in section.parts if isinstance(part, Chart)}

@@ -1,37 +1,126 @@
-"""A document as text."""
+"""A document as text. Colour only repeats what the words and marks already say."""
 
 import io
+from collections.abc import Iterator, Sequence
+from typing import IO
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as RichTable
 from rich.text import Text
 
-from careo.report.document import Code, Document, Paragraph, Table
+from careo.report.document import STAR, Chart, Code, Document, Paragraph, Table
+from careo.report.literal import printable
+from careo.report.voice import Voice
 
-_STYLES = {"lead": "bold", "aside": "dim", "warning": "yellow", "critical": "red"}
+_STYLES = {"lead": "bold", "aside": "dim", "info": "bold", "warning": "bold yellow", "critical": "bold red"}
+_WIDEST_PROSE = 100
+_GAP = 2
+_NARROWEST_WORDS = 22
+
+
+def console_for(stream: IO[str]) -> Console:
+    if isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
+        # A pipe on Windows may lack σ or a letter of a name, which should not cost the result.
+        stream.reconfigure(errors="backslashreplace")
+    return Console(file=stream, force_jupyter=False, width=None if stream.isatty() else 80)
 
 
 def print_document(document: Document, console: Console) -> None:
-    for position, section in enumerate(section for section in document.sections if section.parts):
-        if position:
-            console.print()
-        for part in section.parts:
-            if isinstance(part, Paragraph):
-                text = f"{part.label}: {part.text}" if part.label else part.text
-                console.print(Text(text, _STYLES.get(part.tone, "")))
-            elif isinstance(part, Code):
-                console.print(Text(part.text), soft_wrap=True)
-            elif isinstance(part, Table):
-                table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-                for column, title in enumerate(part.header):
-                    table.add_column(Text(title), justify="right" if column else "left", overflow="fold")
-                for row, cells in enumerate(part.rows):
-                    table.add_row(*map(Text, cells), style="bold" if row in part.marked else None)
-                console.print(table, *(Text(note, "dim") for note in part.footnotes), sep="\n")
+    console.print(Text("\n").join(_lines(document, console)), soft_wrap=True)
 
 
 def as_text(document: Document) -> str:
-    page = io.StringIO()
-    print_document(document, Console(file=page, width=80, color_system=None, force_jupyter=False))
-    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+    console = Console(file=io.StringIO(), width=80, force_jupyter=False)
+    return "\n".join(line.plain for line in _lines(document, console))
+
+
+def _lines(document: Document, console: Console) -> list[Text]:
+    say, lines = Voice(document.lang), list[Text]()
+    for section in document.sections:
+        parts = [part for part in section.parts if not isinstance(part, Chart)]
+        if parts and lines:
+            lines += [Text(), *_wrapped(Text(printable(section.title), "bold underline"), console, console.width)]
+        for before, part in zip([None, *parts], parts, strict=False):
+            if before is not None and Table in (type(before), type(part)):
+                lines.append(Text())
+            if isinstance(part, Paragraph):
+                lines += _paragraph(part, say, console)
+            elif isinstance(part, Code):
+                lines += [Text(f"  {printable(line)}") for line in part.text.splitlines()]
+            else:
+                lines += _table(part, console)
+    for line in lines:
+        line.rstrip()
+    return lines
+
+
+def _wrapped(text: Text, console: Console, width: int) -> list[Text]:
+    lines = list(text.wrap(console, max(width, 2), overflow="fold")) if text.cell_len > width else [text]
+    for line in lines:
+        line.rstrip()
+    return lines
+
+
+def _hanging(text: Text, console: Console) -> list[Text]:
+    first, *rest = _wrapped(text, console, min(console.width, _WIDEST_PROSE) - 2)
+    return [first, *(Text("  ") + line for line in rest)]
+
+
+def _paragraph(paragraph: Paragraph, say: Voice, console: Console) -> list[Text]:
+    text, label, style = printable(paragraph.text), printable(paragraph.label), _STYLES.get(paragraph.tone, "")
+    if paragraph.tone in ("info", "warning", "critical"):
+        tag = say(f"common.tone.{paragraph.tone}") + (f" ({label})" if label else "")
+        return _hanging(Text.assemble((f"{tag}:", style), " ", text), console)
+    return _wrapped(Text(f"{label}: {text}" if label else text, style), console, min(console.width, _WIDEST_PROSE))
+
+
+def _table(table: Table, console: Console) -> Iterator[Text]:
+    """Figures are never cut: words wrap, and columns that still do not fit continue in a table below."""
+    grid = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
+    numeric, gutter = table.numeric, 2 if table.starred else 0
+    natural = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
+    least = [
+        max(map(cell_len, [*title.split(), *cells])) if figures else min(width, _NARROWEST_WORDS)
+        for (title, *cells), figures, width in zip(zip(*grid, strict=True), numeric, natural, strict=True)
+    ]
+    for block, columns in enumerate(_blocks(least, console.width - gutter)):
+        widths = _widths([least[i] for i in columns], [natural[i] for i in columns], console.width - gutter)
+        if block:
+            yield Text()
+        for position, row in enumerate(grid, -1):
+            cells = [_wrapped(Text(row[i]), console, width) for i, width in zip(columns, widths, strict=True)]
+            height = max(map(len, cells))
+            for line in range(height):
+                texts = []
+                for cell, width, i in zip(cells, widths, columns, strict=True):
+                    # Headings sit on the rule; cells start at the top of their row.
+                    at = line - (height - len(cell) if position < 0 else 0)
+                    text = cell[at].plain if 0 <= at < len(cell) else ""
+                    padding = " " * (width - cell_len(text))
+                    texts.append(padding + text if numeric[i] else text + padding)
+                mark = STAR if position in table.starred and not line else ""
+                yield Text(mark.ljust(gutter) + (" " * _GAP).join(texts), "bold" if position in table.marked else "")
+            if position < 0:
+                yield Text("-" * (gutter + sum(widths) + _GAP * (len(widths) - 1)), "dim")
+    for note in table.notes:
+        yield from _hanging(Text(printable(note), "dim"), console)
+
+
+def _blocks(least: Sequence[int], room: int) -> list[list[int]]:
+    """The columns of each table, all led by the names."""
+    blocks = [[0]]
+    for column in range(1, len(least)):
+        if len(blocks[-1]) > 1 and sum(least[i] + _GAP for i in blocks[-1]) + least[column] > room:
+            blocks.append([0])
+        blocks[-1].append(column)
+    return blocks
+
+
+def _widths(least: Sequence[int], natural: Sequence[int], room: int) -> list[int]:
+    """Spare room goes to the columns from left to right, so names are the last to wrap."""
+    spare, widths = max(0, room - sum(least) - _GAP * (len(least) - 1)), []
+    for narrow, wide in zip(least, natural, strict=True):
+        given = min(spare, max(0, wide - narrow))
+        widths.append(narrow + given)
+        spare -= given
+    return widths

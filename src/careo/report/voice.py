@@ -1,11 +1,16 @@
 """Words and numbers in the reader's language."""
 
+import locale
 import math
+import os
+import re
+import sys
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from numbers import Integral
 from typing import Any
 
 from careo.core.errors import unknown
@@ -14,7 +19,17 @@ from careo.core.note import Note
 
 LANGUAGES = ("en", "es")
 MISSING = "–"
-_RATES = ("error", "accuracy", "balanced_accuracy")
+RATES = ("error", "accuracy", "balanced_accuracy")
+
+
+def language_of_locale() -> str:
+    """The user's language if careo speaks it, else English. The variables rank as they do for gettext."""
+    setting = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    if not setting and sys.platform == "win32":
+        setting = (locale.getlocale()[0] or "").replace("Spanish", "es")
+    preferred = [] if setting.partition(".")[0] in ("C", "POSIX") else os.environ.get("LANGUAGE", "").split(":")
+    codes = (re.split("[-_.@]", each)[0] for each in (*preferred, setting))
+    return next((code for code in codes if code in LANGUAGES), "en")
 
 
 @cache
@@ -49,22 +64,34 @@ class Voice:
             return MISSING
         if value and not 1e-4 <= abs(value) < 1e9:
             return f"{value:.{digits - 1}e}"
-        return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value) or 1)))}f}"
+        rounded = float(f"{value:.{digits}g}")
+        return self.fixed(value, max(0, digits - 1 - math.floor(math.log10(abs(rounded) or 1))))
+
+    def fixed(self, value: float, decimals: int = 0) -> str:
+        """Both languages use the decimal point. Spanish never groups with a comma, which many read as decimal."""
+        text = f"{value:z,.{decimals}f}"
+        return text if self.lang == "en" else text.replace(",", "\N{NO-BREAK SPACE}" if abs(value) >= 1e4 else "")
+
+    def percent(self, share: float | None, decimals: int = 0) -> str:
+        return MISSING if share is None or not math.isfinite(share) else f"{self.fixed(100 * share, decimals)}%"
 
     def score(self, value: float | None, metric: Metric, precision: float | None = None) -> str:
         """A score or a gap. `precision`, such as an interval's half-width, is shown to two digits."""
         if value is None or not math.isfinite(value):
             return MISSING
-        factor, unit = (100, "%") if metric.name in _RATES else (1, "")
+        factor, unit = (100, "%") if metric.name in RATES else (1, "")
         if not precision or not 1e-6 < precision < 1e9:
             return self.number(value * factor) + unit
-        return f"{value * factor:z,.{max(0, 1 - math.floor(math.log10(precision * factor)))}f}{unit}"
+        return self.fixed(value * factor, max(0, 1 - math.floor(math.log10(precision * factor)))) + unit
 
     def metric(self, metric: Metric) -> str:
         return catalogue(self.lang, "common")["metric"].get(metric.name, metric.name)
 
-    def listing(self, items: Iterable[Any]) -> str:
+    def listing(self, items: Iterable[Any], most: int | None = None) -> str:
+        """Beyond `most` items, the rest are only counted."""
         texts = [self._text(item) for item in items]
+        if most is not None and len(texts) > most + 1:
+            texts[most:] = [self("common.more", count=len(texts) - most)]
         if len(texts) < 2:
             return "".join(texts)
         return self("common.and", first=", ".join(texts[:-1]), last=texts[-1])
@@ -74,4 +101,4 @@ class Voice:
             return self.listing(value)
         if isinstance(value, float):
             return self.number(value)
-        return f"{value:,}" if isinstance(value, int) else str(value)
+        return self.fixed(int(value)) if isinstance(value, Integral) and not isinstance(value, bool) else str(value)

@@ -1,0 +1,70 @@
+"""Report files: the ending of the name chooses the format."""
+
+import os
+from os import PathLike
+from pathlib import Path
+from uuid import uuid4
+
+from careo.core.errors import InputError, unknown
+from careo.report.document import Chart, Document, charts_in
+
+PICTURES = (".png", ".svg", ".pdf")
+ENDINGS = (".html", ".md", ".tex", ".csv", ".json", *PICTURES)
+
+
+def report_path(path: str | PathLike[str], figure: str | None = None) -> Path:
+    """Refuses at once a name that could only fail after the work."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in ENDINGS:
+        raise InputError(f'cannot tell the format of "{path}". End its name with one of {", ".join(ENDINGS)}.')
+    if path.is_dir():
+        raise InputError(f'"{path}" is a folder. Name a file for the report.')
+    if figure is not None and path.suffix.lower() not in PICTURES:
+        raise InputError(f'one figure needs a picture file, not "{path}". End its name with {", ".join(PICTURES)}.')
+    return path
+
+
+def charts_of(document: Document, kind: str | None = None) -> list[Chart]:
+    """All of the document's charts, or the one of that kind."""
+    charts = charts_in(document.sections)
+    if kind not in charts:
+        charts = charts_in(document.full())
+    if not charts:
+        raise InputError("this result has no figure.")
+    if kind is not None and kind not in charts:
+        raise unknown("figure", kind, charts, "this result")
+    return list(charts.values()) if kind is None else [charts[kind]]
+
+
+def rendered(document: Document, ending: str, figure: str | None = None) -> bytes:
+    """Each renderer is imported only when its format is asked for."""
+    if ending == ".html":
+        from careo.report.html import as_page
+
+        return as_page(document).encode()
+    if ending == ".md":
+        from careo.report.markdown import as_markdown
+
+        return as_markdown(document).encode()
+    if ending == ".tex":
+        from careo.report.latex import as_latex
+
+        return as_latex(document).encode()
+    from careo.report.figures import figure_of, pdf_pages, picture
+
+    charts = charts_of(document, figure)
+    return pdf_pages(charts) if ending == ".pdf" else picture(figure_of(charts[0]), ending[1:], charts[0].reading)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A write that fails leaves the earlier file as it was."""
+    path = Path(os.path.realpath(path))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid4().hex}.tmp")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)

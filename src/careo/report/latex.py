@@ -1,0 +1,81 @@
+"""A document as LaTeX, without its charts. It compiles alone, and each table can be pasted into a paper."""
+
+import re
+
+from careo.report.document import STAR, Code, Document, Paragraph, Part, Table
+from careo.report.literal import printable
+from careo.report.voice import Voice
+
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern,array,booktabs,longtable}
+\usepackage[margin=2cm]{geometry}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{6pt}
+\sloppy
+\begin{document}"""
+_COMMANDS = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    # Braces keep a bracket or a star from being read as an argument of the line break before it.
+    **{character: f"{{{character}}}" for character in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "'": r"\textquotesingle{}",
+    '"': r"\textquotedbl{}",
+    "\N{NO-BREAK SPACE}": "~",
+    **{
+        symbol: f"\\ensuremath{{{command}}}"
+        for symbol, command in {
+            "−": "-", "≈": r"\approx", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∓": r"\mp", "√": r"\surd",
+            "∞": r"\infty", "α": r"\alpha", "β": r"\beta", "γ": r"\gamma", "δ": r"\delta", "ε": r"\epsilon",
+            "λ": r"\lambda", "μ": r"\mu", "π": r"\pi", "ρ": r"\rho", "σ": r"\sigma", "χ": r"\chi", "Δ": r"\Delta",
+        }.items()
+    },
+}  # fmt: skip
+_LIGATURE = re.compile(r"([-,])(?=\1)")
+_LONGEST_UNWRAPPED = 28
+
+
+def as_latex(document: Document) -> str:
+    say, blocks = Voice(document.lang), [_PREAMBLE, rf"\section*{{{_escaped(document.title)}}}"]
+    for section in document.full():
+        if body := [block for part in section.parts for block in _blocks(part, say)]:
+            blocks += [rf"\subsection*{{{_escaped(section.title)}}}", *body] if section.title else body
+    return "\n\n".join([*blocks, "\\end{document}\n"])
+
+
+def _escaped(text: str) -> str:
+    return _LIGATURE.sub(r"\1{}", printable(text).translate(str.maketrans(_COMMANDS)))
+
+
+def _blocks(part: Part, say: Voice) -> list[str]:
+    if isinstance(part, Paragraph):
+        text = _escaped(f"{part.label}: {part.text}" if part.label else part.text)
+        if part.tone in ("info", "warning", "critical"):
+            return [rf"\textbf{{{say(f'common.tone.{part.tone}')}.}} {text}"]
+        return [rf"\textbf{{{text}}}" if part.tone == "lead" else text]
+    if isinstance(part, Code):
+        return [rf"\texttt{{{_escaped(line)}}}" for line in part.text.splitlines()]
+    if isinstance(part, Table):
+        return [_table(part), *(rf"{{\footnotesize {_escaped(note)}\par}}" for note in part.notes)]
+    return []
+
+
+def _table(table: Table) -> str:
+    longest = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    columns = "".join(
+        "r" if numeric else "l" if length <= _LONGEST_UNWRAPPED else r">{\raggedright\arraybackslash}p{4.5cm}"
+        for numeric, length in zip(table.numeric, longest, strict=True)
+    )
+    lines = [rf"\begin{{longtable}}[l]{{{columns}}}", r"\toprule", " & ".join(map(_escaped, table.header)) + r" \\"]
+    lines += [r"\midrule", r"\endhead"]
+    for position, row in enumerate(table.rows):
+        name, *cells = map(_escaped, row)
+        name = rf"\textbf{{{name}}}" if position in table.marked else f"{{}}{name}"
+        lines.append(" & ".join([name + (f"\\,{STAR}" if position in table.starred else ""), *cells]) + r" \\")
+    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}"])

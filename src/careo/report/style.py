@@ -1,0 +1,87 @@
+"""What charts have in common. Importing this does not import matplotlib."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from careo.core.metrics import Metric
+from careo.report.literal import printable
+from careo.report.voice import RATES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
+INK, GREY, LIGHT = "#1c2430", "#6b7380", "#e3e6ea"
+PALETTE = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, INK)
+
+WIDTH, HEIGHT = 4.8, 3.3
+"""Inches. At this width two charts stand side by side on a desktop, and one is still legible on a phone."""
+
+_MARKERS = "osD^vPX"
+_DASHES = ("-", "--", "-.", ":")
+_LINE_HEIGHT = 0.16
+
+
+def series(position: int) -> dict[str, Any]:
+    """Keywords for `plot` that tell one line from the others, also without colour."""
+    return {
+        "color": PALETTE[position % len(PALETTE)],
+        "marker": _MARKERS[position % len(_MARKERS)],
+        "linestyle": _DASHES[position % len(_DASHES)],
+    }
+
+
+def label(name: object, width: int = 24, lines: int = 3) -> str:
+    """A name wrapped to fit a chart. One that is too long loses its middle, since families differ at the end."""
+    text = printable(str(name))
+    wrapped = textwrap.wrap(text, width, break_on_hyphens=False)
+    if len(wrapped) > lines:
+        wrapped = [*wrapped[: lines - 1], f"…{text[1 - width :]}"]
+    return "\n".join(wrapped)
+
+
+def row_axes(figure: "Figure", names: Sequence[object], *, stressed: Sequence[int] = (), extra: float = 0.0) -> "Axes":
+    """Axes with a row for each name, the first on top at y = 0. The figure grows to fit, plus `extra` inches."""
+    labels = [label(name) for name in names]
+    row = 0.1 + _LINE_HEIGHT * max(text.count("\n") + 1 for text in labels)
+    figure.set_size_inches(WIDTH, 0.95 + extra + max(row * len(labels), 0.8))
+    axes = figure.add_subplot()
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="y", visible=False)
+    axes.spines["left"].set_visible(False)
+    axes.locator_params(axis="x", nbins=5)
+    for position in stressed:
+        axes.yaxis.majorTicks[position].label1.set_fontweight("bold")
+    return axes
+
+
+def legend(figure: "Figure", entries: Sequence[tuple[Any, str]] | None = None, *, columns: int = 2) -> None:
+    """Under the chart, where it hides nothing. `entries` are artists with their texts; by default, those labelled."""
+    if entries is None:
+        artists: list[Any] = [
+            artist
+            for axes in figure.axes
+            for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.containers)
+        ]
+        by_text = {str(artist.get_label()): artist for artist in artists if artist.get_label()}
+        entries = [(artist, text) for text, artist in by_text.items() if not _is_automatic(text)]
+    if entries:
+        texts = [label(text, 52 // columns) for _, text in entries]
+        handles: list[Any] = [artist for artist, _ in entries]
+        figure.legend(handles, texts, loc="outside lower center", ncols=columns)
+
+
+def score_axis(axes: "Axes", metric: Metric, which: Literal["x", "y"] = "x") -> None:
+    """Rates are shown as percentages, as in the tables."""
+    if metric.name in RATES:
+        getattr(axes, f"{which}axis").set_major_formatter(lambda value, _: f"{round(100 * value, 8):zg}%")
+
+
+def _is_automatic(text: str) -> bool:
+    """matplotlib skips every label with a leading underscore, but a model's name may have one."""
+    return text == "_nolegend_" or text.rstrip("0123456789") in ("_child", "_container")
