@@ -1,58 +1,72 @@
 """Specs such as `knn:k=1,3,5` and `poly:degree=1..9`."""
 
+import math
+import re
 from typing import Any
 
-from sklearn.linear_model import Ridge, RidgeClassifier
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from careo.core.candidate import Candidate
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError, unknown
-from careo.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
-from careo.estimators.polynomial import PolynomialTerms
+from careo.lineup.features import Features
+from careo.lineup.models import BUILT_IN, line_up
+from careo.lineup.values import MOST_MODELS, too_many
 from careo.lineup.vary import named_combinations
 
-_PARAMETERS = {"linear": (), "ridge": ("alpha",), "knn": ("k",), "poly": ("degree",)}
+_OTHER_SPELLINGS = {"nb": "naive-bayes", "k-nn": "knn", "random-forest": "forest", "gradient-boosting": "boosting"}
 
 
 def from_spec(spec: str, data: Dataset, *, scale: bool) -> list[Candidate]:
-    if spec == "auto":
-        return [each for kind in ("linear", "ridge", "knn") for each in from_spec(kind, data, scale=scale)]
-    kind, *settings = spec.split(":")
-    if kind not in _PARAMETERS:
-        raise unknown("model", kind, _PARAMETERS)
-    grid = {}
-    for setting in settings:
-        name, _, values = setting.partition("=")
-        if name not in _PARAMETERS[kind]:
-            raise unknown("parameter", name, _PARAMETERS[kind], kind)
-        grid[name] = [number for text in values.split(",") for number in _numbers(text, spec)]
-    return [
-        Candidate(name, _build(kind, data, scale, **values), built_in=True)
-        for name, values in named_combinations(kind, grid).items()
-    ]
+    return _candidates(spec, Features(data, scale))
 
 
-def _numbers(text: str, spec: str) -> list[float]:
-    try:
-        if ".." in text:
-            first, last = text.split("..")
-            return list(range(int(first), int(last) + 1))
-        return [int(text) if text.strip().isdigit() else float(text)]
-    except ValueError:
-        raise InputError(f'"{text}" in the spec "{spec}" is not a number or a range like 1..9.') from None
+def _candidates(spec: str, features: Features) -> list[Candidate]:
+    written, _, settings = spec.partition(":")
+    if "," in written and not settings:
+        return [each for part in written.split(",") for each in _candidates(part, features)]
+    kind = re.sub(r"[\s_]+", "-", written.strip().lower())
+    kind = _OTHER_SPELLINGS.get(kind, kind)
+    if kind == "auto":
+        if settings:
+            raise InputError(f'"auto" takes no parameters; got "{spec}". Name the models, like knn:k=1,3,5.')
+        return [each for usual in line_up(features) for each in _candidates(usual, features)]
+    if kind not in BUILT_IN:
+        if "=" in written:
+            raise InputError(f'the spec "{spec}" needs a colon after the name of the model, like knn:k=1,3,5.')
+        raise unknown("model", written.strip(), ["auto", *BUILT_IN])
+    model, grid = BUILT_IN[kind], _grid(kind, settings, spec)
+    if model.classes_only and not features.for_classes:
+        raise InputError(
+            f'"{kind}" is a model for classes, but the task is regression. Choose another, or set the task.'
+        )
+    if model.dense_only and features.is_sparse:
+        raise InputError(f'"{kind}" cannot work on a sparse matrix. Pass X.toarray(), or choose another model.')
+    candidates = []
+    for name, values in named_combinations(kind, grid).items():
+        steps = model.steps(features, **values)
+        candidates.append(Candidate(name, make_pipeline(*steps) if len(steps) > 1 else steps[0], built_in=True))
+    return candidates
 
 
-def _build(kind: str, data: Dataset, scale: bool, alpha: float = 1.0, k: int = 5, degree: int = 2) -> Any:
-    classes = data.target.classes is not None
-    least_squares = LeastSquaresClassifier() if classes else LeastSquaresRegressor()
-    if kind == "poly":
-        return make_pipeline(PolynomialTerms(degree), least_squares)
-    model = {
-        "linear": least_squares,
-        "ridge": (RidgeClassifier if classes else Ridge)(alpha=alpha),
-        "knn": (KNeighborsClassifier if classes else KNeighborsRegressor)(k),
-    }[kind]
-    return make_pipeline(StandardScaler(), model) if scale else model
+def _grid(kind: str, settings: str, spec: str) -> dict[str, list[Any]]:
+    """Each `name=` starts a parameter, whether a colon, a semicolon or a comma stands before it."""
+    parameters = BUILT_IN[kind].parameters
+    by_folded = {name.lower(): name for name in parameters}
+    grid: dict[str, list[Any]] = {}
+    name = None
+    for part in filter(str.strip, re.split("[:;,]", settings)):
+        if not parameters:
+            raise InputError(f'"{kind}" takes no parameters; got "{spec}".')
+        written, equals, text = (each.strip() for each in part.rpartition("="))
+        if equals:
+            if (name := by_folded.get(written.lower())) is None:
+                raise unknown("parameter", written, parameters, kind)
+            if name in grid:
+                raise InputError(f'the spec "{spec}" names {name} twice. List its values once, with commas.')
+        elif name is None:
+            raise InputError(f'the spec "{spec}" must name its parameter, like {kind}:{next(iter(parameters))}=1,2.')
+        grid[name] = list(dict.fromkeys([*grid.get(name, ()), *parameters[name].read(text, name, spec)]))
+        if (n_models := math.prod(map(len, grid.values()))) > MOST_MODELS:
+            raise too_many(spec, n_models)
+    return grid

@@ -1,0 +1,203 @@
+"""The built-in models. Each builder takes a spec's parameters by name, and returns a pipeline's steps."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import comb
+from typing import Any
+
+import numpy as np
+from sklearn import linear_model, neighbors
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import StandardScaler
+
+from careo.core.errors import InputError
+from careo.estimators.lasso_logistic import LassoLogistic
+from careo.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
+from careo.estimators.polynomial import PolynomialTerms
+from careo.lineup.features import Features
+from careo.lineup.values import NOT_NEGATIVE, POSITIVE, SHARE, Allowed, count, one_of
+
+_MOST_TERMS, _MOST_TERM_CELLS = 10_000, 500_000_000
+_MOST_ROWS_FOR_NEIGHBOURS = 20_000
+_MOST_LEAVES_IN_A_FOREST_TREE = 50_000
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    steps: Callable[..., list[Any]]
+    parameters: Mapping[str, Allowed] = field(default_factory=dict)
+    classes_only: bool = False
+    dense_only: bool = False
+
+
+def line_up(features: Features) -> list[str]:
+    """The models of "auto"."""
+    left_out = {"linear" if features.for_classes else "logistic"}
+    if features.n_rows > _MOST_ROWS_FOR_NEIGHBOURS:
+        left_out.add("knn")
+    if features.is_sparse:
+        left_out.add("boosting")
+    usual = ("baseline", "linear", "logistic", "ridge", "lasso", "knn", "tree", "forest", "boosting")
+    return [kind for kind in usual if kind not in left_out]
+
+
+def _baseline(features: Features) -> list[Any]:
+    return [DummyClassifier() if features.for_classes else DummyRegressor()]
+
+
+def _linear(features: Features) -> list[Any]:
+    return [*features.steps(), _least_squares(features)]
+
+
+def _logistic(features: Features, C: float = 1.0) -> list[Any]:
+    return [*features.steps(), linear_model.LogisticRegression(C=C, max_iter=1000)]
+
+
+def _ridge(features: Features, alpha: float | None = None) -> list[Any]:
+    # Choosing the penalty takes a dense square matrix, which sparse tables are too large for.
+    if alpha is None and not features.is_sparse:
+        tuned = linear_model.RidgeClassifierCV if features.for_classes else linear_model.RidgeCV
+        return [*features.steps(), tuned(tuple(np.logspace(-3, 5, 17).tolist()))]
+    if alpha == 0:
+        return _linear(features)
+    fixed = linear_model.RidgeClassifier if features.for_classes else linear_model.Ridge
+    return [*features.steps(), fixed(alpha or 1.0)]
+
+
+def _lasso(features: Features, alpha: float | None = None) -> list[Any]:
+    if features.for_classes:
+        model = LassoLogistic(alpha or 1.0)
+    elif alpha is None:
+        # This penalty is in the target's units, so no one value suits every table.
+        folds = KFold(min(5, max(2, features.n_rows // 4)), shuffle=True, random_state=0)
+        model = linear_model.LassoCV(alphas=20, cv=folds, max_iter=10_000, tol=1e-3)
+    else:
+        model = linear_model.Lasso(alpha, max_iter=10_000)
+    return [*features.steps(), model]
+
+
+def _knn(features: Features, k: int | None = None, weights: str = "uniform") -> list[Any]:
+    if k is not None and k >= features.n_rows:
+        raise InputError(f"knn with k={k} needs more than the {features.n_rows} rows there are. Choose a smaller k.")
+    kind = neighbors.KNeighborsClassifier if features.for_classes else neighbors.KNeighborsRegressor
+    return [*features.steps(), kind(k or min(5, max(1, features.n_rows // 4)), weights=weights)]
+
+
+def _poly(features: Features, degree: int = 2) -> list[Any]:
+    terms = comb(features.width + degree, degree) - 1
+    most = min(_MOST_TERMS, _MOST_TERM_CELLS // features.n_rows)
+    if terms > most:
+        raise InputError(
+            f"poly of degree {degree} on {features.width:,} columns has more than {most:,} terms, "
+            "the limit for this table. Choose a lower degree or fewer features."
+        )
+    return [*([] if features.is_ready else features.steps()), PolynomialTerms(degree), _least_squares(features)]
+
+
+def _pcr(features: Features, components: int | None = None) -> list[Any]:
+    from sklearn.decomposition import PCA
+
+    most = min(features.width - features.is_sparse, features.n_rows - 1)
+    if (components or 1) > most:
+        raise InputError(f"pcr can keep at most {most} components of this table; got {components or 1}.")
+    if features.is_sparse:
+        reduction = PCA(components or min(most, 50, features.n_rows // 4 + 1), svd_solver="arpack")
+    else:
+        reduction = PCA(components or 0.95, svd_solver="full")
+    return [*features.steps(), reduction, _least_squares(features)]
+
+
+def _tree(features: Features, **limits: int | None) -> list[Any]:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    kind = DecisionTreeClassifier if features.for_classes else DecisionTreeRegressor
+    # A tree grown to single rows is a straw man, so it takes asking for.
+    leaf = limits.get("leaf", 1) if limits else min(5, max(1, features.n_rows // 20))
+    return [*features.steps(), kind(max_depth=limits.get("depth"), min_samples_leaf=leaf)]
+
+
+def _forest(features: Features, trees: int = 100, depth: int | None = None, leaf: int | None = None) -> list[Any]:
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    kind = RandomForestClassifier if features.for_classes else RandomForestRegressor
+    leaf = leaf or 1 + features.n_rows // _MOST_LEAVES_IN_A_FOREST_TREE
+    return [*features.steps(), kind(trees, max_depth=depth, min_samples_leaf=leaf)]
+
+
+def _boosting(
+    features: Features, rounds: int = 100, rate: float = 0.1, depth: int | None = None, leaf: int | None = None
+) -> list[Any]:
+    from sklearn import ensemble
+
+    leaf = leaf or min(20, max(1, features.n_rows // 10))
+    shared = {"learning_rate": rate, "max_depth": depth, "min_samples_leaf": leaf, "max_leaf_nodes": 31}
+    if features.is_sparse:
+        kind = ensemble.GradientBoostingClassifier if features.for_classes else ensemble.GradientBoostingRegressor
+        return [*features.steps(), kind(n_estimators=rounds, **shared)]
+    kind = ensemble.HistGradientBoostingClassifier if features.for_classes else ensemble.HistGradientBoostingRegressor
+    return [*features.steps(), kind(max_iter=rounds, early_stopping=False, **shared)]
+
+
+def _lda(features: Features, shrinkage: float = 0) -> list[Any]:
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    shrunk = {"solver": "lsqr", "shrinkage": shrinkage} if shrinkage else {}
+    return [*features.steps(), LinearDiscriminantAnalysis(**shrunk)]
+
+
+def _qda(features: Features, shrinkage: float | None = None) -> list[Any]:
+    from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+
+    if shrinkage is None:
+        # Without any, a class with collinear columns cannot be fitted. Unscaled, more would swamp small columns.
+        shrinkage = _indicator_smoothing(features) or 1e-12
+    return [*features.steps(), QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=shrinkage, tol=0)]
+
+
+def _naive_bayes(features: Features) -> list[Any]:
+    from sklearn.naive_bayes import GaussianNB
+
+    return [*features.steps(), GaussianNB(var_smoothing=_indicator_smoothing(features) or 1e-9)]
+
+
+def _svm(features: Features, C: float = 1.0, kernel: str = "rbf", gamma: float | None = None) -> list[Any]:
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.svm import SVC, SVR
+
+    settings = {"C": C, "kernel": kernel, "gamma": gamma or "scale"}
+    if features.for_classes:
+        return [*features.steps(), SVC(**settings)]
+    # C and the width of the tube are in the target's units.
+    standardised = TransformedTargetRegressor(SVR(**settings), transformer=StandardScaler(), check_inverse=False)
+    return [*features.steps(), standardised]
+
+
+def _least_squares(features: Features) -> Any:
+    return LeastSquaresClassifier() if features.for_classes else LeastSquaresRegressor()
+
+
+def _indicator_smoothing(features: Features) -> float:
+    """An indicator that is constant within a class has no variance there, and would overrule every other column."""
+    return 0.05 if features.scale and not features.is_ready and features.positions("category") else 0.0
+
+
+_TREE_LIMITS = {"depth": count(1000, "none"), "leaf": count(10**9)}
+
+BUILT_IN = {
+    "baseline": BuiltIn(_baseline),
+    "linear": BuiltIn(_linear),
+    "logistic": BuiltIn(_logistic, {"C": POSITIVE}, classes_only=True),
+    "ridge": BuiltIn(_ridge, {"alpha": NOT_NEGATIVE}),
+    "lasso": BuiltIn(_lasso, {"alpha": POSITIVE}),
+    "knn": BuiltIn(_knn, {"k": count(10**9), "weights": one_of("uniform", "distance")}),
+    "poly": BuiltIn(_poly, {"degree": count(100)}, dense_only=True),
+    "pcr": BuiltIn(_pcr, {"components": count(10**9)}),
+    "tree": BuiltIn(_tree, _TREE_LIMITS),
+    "forest": BuiltIn(_forest, {"trees": count(100_000), **_TREE_LIMITS}),
+    "boosting": BuiltIn(_boosting, {"rounds": count(100_000), "rate": POSITIVE, **_TREE_LIMITS}),
+    "lda": BuiltIn(_lda, {"shrinkage": SHARE}, classes_only=True, dense_only=True),
+    "qda": BuiltIn(_qda, {"shrinkage": SHARE}, classes_only=True, dense_only=True),
+    "naive-bayes": BuiltIn(_naive_bayes, classes_only=True, dense_only=True),
+    "svm": BuiltIn(_svm, {"C": POSITIVE, "kernel": one_of("rbf", "linear", "poly"), "gamma": POSITIVE}),
+}
