@@ -1,5 +1,7 @@
 """Models are compared only on splits that all of them completed."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from careo.core.arrays import Bools, Ints
@@ -8,14 +10,32 @@ from careo.store.run import Run
 
 
 def like_splits(run: Run, metric: Metric) -> tuple[Bools, Ints]:
-    """Which models are ranked, and the splits that they share.
+    """Which models are ranked, and the splits that they share."""
+    return common_ground(np.isfinite(run.scores(metric)) & ~cut_short(run), run.names)
+
+
+def common_ground(scored: Bools, names: Sequence[str]) -> tuple[Bools, Ints]:
+    """The same from a splits-by-models table of what has a score.
 
     A model that would cost the others more than half of their splits is left out instead.
     """
-    scored = np.isfinite(run.scores(metric))
+    if scored.all():
+        return np.ones(len(names), dtype=bool), np.arange(len(scored))
     counts = scored.sum(axis=0)
     ranked, shared = np.zeros(len(counts), dtype=bool), np.ones(len(scored), dtype=bool)
-    for model in sorted(np.flatnonzero(counts), key=lambda i: (-counts[i], run.names[i])):
+    for model in sorted(np.flatnonzero(counts), key=lambda i: (-counts[i], names[i])):
         if 2 * (shared & scored[:, model]).sum() >= counts.max():
             ranked[model], shared = True, shared & scored[:, model]
     return ranked, np.flatnonzero(shared)
+
+
+def cut_short(run: Run) -> Bools:
+    """The models that were not given splits which others were given, as happens in a race."""
+    if run.completed.all() or not run.has_predictions:
+        return np.zeros(len(run.names), dtype=bool)
+    tried = run.completed.copy()
+    for failure in run.incidents("failure"):
+        tried[np.isin(run.split_numbers, failure.splits), run.index(failure.model)] = True
+    short = ~tried[tried.any(axis=1)].all(axis=0)
+    # If those that went on have nothing to show, the others are all there is to compare.
+    return short if run.completed[:, ~short].any() else np.zeros_like(short)
