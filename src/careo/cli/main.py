@@ -8,6 +8,7 @@ import click
 
 from careo import __version__
 from careo.core.errors import InputError
+from careo.report.literal import printable
 
 # Each is `command` in the module of its name. Summaries stand here so that --help imports none of them.
 COMMANDS = {
@@ -51,13 +52,13 @@ def careo() -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        code = careo.main(arguments, "careo", standalone_mode=False)
+        code = careo.main(arguments, "careo", standalone_mode=False, obj=arguments)
     except click.ClickException as error:
         error.show()
         code = BAD_INPUT
     except (InputError, OSError, MemoryError) as error:
         cause = "not enough memory. Use fewer rows, columns or jobs." if isinstance(error, MemoryError) else error
-        click.echo(f"Error: {cause}", err=True)
+        click.echo(f"Error: {printable(str(cause), lines=True)}", err=True)
         code = BAD_INPUT
     except click.Abort:
         click.echo("Interrupted.", err=True)

@@ -24,6 +24,14 @@ class Target:
     time: Ints | None = None
     """Ranks from 0; equal times have equal ranks."""
     name: str = "y"
+    ids: Array | None = None
+    """Each row's position in the user's input, holdout rows last, where some rows were set aside; or its id in
+    predictions made elsewhere. None stands for 0, 1, 2, ..."""
+
+    @property
+    def row_ids(self) -> Array:
+        """How rows are named to the user."""
+        return np.arange(self.n_rows) if self.ids is None else self.ids
 
     @property
     def task(self) -> Task:
@@ -47,5 +55,6 @@ class Target:
         return values if self.classes is None else self.classes[values]
 
     def take(self, rows: Ints) -> Self:
-        weights, groups, time = (None if a is None else a[rows] for a in (self.weights, self.groups, self.time))
-        return replace(self, y=self.y[rows], weights=weights, groups=groups, time=time)  # type: ignore[arg-type]
+        optional: tuple[Array | None, ...] = (self.weights, self.groups, self.time, self.ids)
+        weights, groups, time, ids = (None if values is None else values[rows] for values in optional)
+        return replace(self, y=self.y[rows], weights=weights, groups=groups, time=time, ids=ids)

@@ -7,6 +7,7 @@ import numpy as np
 
 from careo.core.arrays import Bools, Floats, Ints
 from careo.core.splits import Split
+from careo.core.target import Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,16 @@ class Block:
         if self.is_dense:
             return self.times_in_train
         return np.hstack([np.zeros(self.test_rows.shape), self.train_mask])
+
+    def trains_on_every_class(self, target: Target) -> Bools:
+        """For each split. An estimator that never saw a class has no column for it."""
+        if target.classes is None:
+            return np.ones(len(self), dtype=bool)
+        if any(split.listed_train is not None for split in self.splits):
+            return np.array([np.bincount(target.y[s.train], minlength=target.n_classes).all() for s in self.splits])
+        cells = (np.arange(len(self))[:, None] * target.n_classes + target.y[self.test_rows])[self.test_mask]
+        tested = np.bincount(cells, minlength=len(self) * target.n_classes).reshape(len(self), -1)
+        return (tested < np.bincount(target.y, minlength=target.n_classes)).all(axis=1)
 
     def places(self, i: int) -> tuple[Ints, Ints]:
         """Where split i's training rows and test rows are, each in the split's own order."""

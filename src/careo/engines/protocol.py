@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from careo.core.arrays import Array, Ints
+from careo.core.arrays import Array, Bools, Ints
 from careo.core.dataset import Dataset
 from careo.core.predictions import Need, Predictions
 from careo.core.target import Target
@@ -40,7 +40,7 @@ class Request:
 
 @dataclass(eq=False)
 class Answer:
-    """Predictions as models by splits by places. What a model cannot give is NaN at all of its places."""
+    """Predictions as models by splits by places. What a model cannot give is NaN, or None if none can."""
 
     predictions: Predictions
     engines: Array
@@ -92,8 +92,17 @@ class Engine(ABC):
     def share_key(cls, estimator: Any, data: Dataset, request: Request) -> Hashable | None:
         """None if the engine cannot take the estimator. Estimators with equal keys form a family."""
 
+    @classmethod
+    def cells_per_split(cls, n_models: int, n_places: int, data: Dataset) -> int:
+        """Roughly how many numbers a batched engine handles for one split. It sets the size of a block."""
+        return n_models * n_places
+
     @abstractmethod
     def predict(self, block: Block) -> Answer: ...
+
+    def answer(self, predictions: Predictions, served: Bools) -> Answer:
+        """From whole arrays. `served` is models by splits, and False declines."""
+        return Answer(predictions, np.array(["", self.name], dtype=object)[served.astype(int)])
 
     def blank_answer(self, block: Block) -> Answer:
         return Answer.blank(len(self.estimators), block, self.data.target, self.request)

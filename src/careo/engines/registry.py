@@ -10,7 +10,10 @@ from careo.engines.protocol import Engine, Request
 from careo.engines.refit import Refit
 
 # The first that takes an estimator gets it. Named, not imported: some engines dispatch their own inner work.
-ENGINES: tuple[str, ...] = ()
+ENGINES = (
+    "neighbours.engine:Neighbours",
+    "linear.engine:LeastSquares",
+)
 
 
 @dataclass(frozen=True)

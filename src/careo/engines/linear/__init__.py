@@ -1,0 +1,1 @@
+"""Least squares and ridge: one Gram matrix serves every split and penalty."""

@@ -1,0 +1,154 @@
+"""Coefficients for models by splits, each with a bound on how far its predictions may be from a refit's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from careo.core.arrays import Bools, Floats, Ints
+from careo.core.splits import Split
+from careo.engines.linear import solvers
+from careo.engines.linear.moments import FullMoments, Gram, Moments, full_moments, one_out_moments
+from careo.engines.scaling import scaler_is_unsure
+from careo.estimators.least_squares import RANK_TOLERANCE
+
+_EPS = np.finfo(np.float64).eps
+_PROBES = 3
+# The probes give a typical error, not a bound: three of them fall 30 times short once in 20,000 draws.
+_SAFETY = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    coefficients: Floats
+    """Models by splits by the Gram table's columns by outputs."""
+    slack: Floats
+    """Models by splits: how far a prediction may be off. Infinite where there is no answer."""
+
+
+class Fitter:
+    """Tries the cheapest solver first, and the next one where the slack is above `limit`."""
+
+    def __init__(self, gram: Gram, penalties: Floats, cutoffs: Floats, *, scaled: bool, limit: float) -> None:
+        self.gram, self.penalties, self.cutoffs, self.scaled, self.limit = gram, penalties, cutoffs, scaled, limit
+        self.probes = np.random.default_rng(0).standard_normal((gram.p, _PROBES))
+
+    def fit(self, splits: list[Split]) -> Fits:
+        shape = (len(self.penalties), len(splits))
+        fits = Fits(np.zeros((*shape, self.gram.table.shape[1], self.gram.q)), np.full(shape, np.inf))
+        # Behind a scaler the penalty changes with the split, so the closed form holds only without one.
+        one_out = all(len(split.test) == 1 and split.listed_train is None for split in splits)
+        if one_out and not (self.scaled and (self.penalties.any() or self.cutoffs.any())):
+            moments = one_out_moments(self.gram, self._whole, splits)
+            attempt = _Attempt(self, moments, splits, fits, np.arange(len(splits)))
+            attempt.offer(solvers.one_row_out(self._whole.matrix[0], moments.removed, self.penalties, attempt.sides()))
+        open_splits = np.flatnonzero((fits.slack > self.limit).any(axis=0))
+        step = max(1, 2_000_000 // self.gram.table.shape[1] ** 2)
+        for start in range(0, len(open_splits), step):
+            at = open_splits[start : start + step]
+            self._fit_in_full([splits[i] for i in at], fits, at)
+        return fits
+
+    @cached_property
+    def _whole(self) -> FullMoments:
+        return full_moments(self.gram, [Split(len(self.gram.table), np.empty(0, dtype=int))])
+
+    def _fit_in_full(self, splits: list[Split], fits: Fits, at: Ints) -> None:
+        moments = full_moments(self.gram, splits)
+        attempt = _Attempt(self, moments, splits, fits, at)
+        matrices, units = moments.matrix, attempt.units
+        if len(self.penalties) > 2 + self.gram.p / 20 and np.isfinite(matrices).all():
+            # Its rounding errors follow the largest eigenvalue, where Cholesky's follow each feature's own scale.
+            blur = attempt.trace[:, None] * units**2
+            attempt.offer(solvers.all_by_eigenvalues(matrices, units, self.penalties, attempt.sides(blur)), blur)
+        if (wanted := attempt.open()).any():
+            attempt.offer(solvers.each_by_cholesky(matrices, units, self.penalties, attempt.sides(), wanted))
+        unpenalised = attempt.open() & (self.penalties == 0)[:, None]
+        for split in np.flatnonzero(unpenalised.any(axis=0)).tolist():
+            attempt.reveal_rank(split, matrices[split], unpenalised[:, split])
+
+
+class _Attempt:
+    """Judges solutions for some splits, and writes the good ones into `fits` at the positions `at`."""
+
+    def __init__(self, fitter: Fitter, moments: Moments, splits: list[Split], fits: Fits, at: Ints) -> None:
+        self.fitter, self.moments, self.splits, self.fits, self.at = fitter, moments, splits, fits, at
+        self.gram, p = fitter.gram, fitter.gram.p
+        self.varies = moments.squares[:, :p] > 0
+        sizes = np.array([split.n_train for split in splits])
+        self.sound = moments.sound & (sizes > p + 1) & (moments.weight > 0)
+        self.units = np.ones(self.varies.shape)
+        if fitter.scaled:
+            variance = self._unweighted_variance()
+            self.sound &= ~scaler_is_unsure(variance, self.gram.origin[:p], sizes[:, None]).any(axis=1)
+            self.units = np.sqrt(np.where(self.varies, variance, 1))
+        self.trace = (moments.squares[:, :p] / self.units**2).sum(axis=1)
+
+    def open(self) -> Bools:
+        return (self.fits.slack[:, self.at] > self.fitter.limit) & self.sound
+
+    def sides(self, blur: Floats | float = 0.0) -> Floats:
+        """The outputs' products; probes the size of the rounding errors; probes for the smallest singular value."""
+        probes = self.fitter.probes * self.varies[:, :, None]
+        sizes = [np.sqrt(self.moments.magnitude[:, : self.gram.p] + blur), self.units]
+        return np.concatenate([self.moments.cross, *(probes * size[:, :, None] for size in sizes)], axis=2)
+
+    def offer(self, solutions: Floats, blur: Floats | float = 0.0) -> None:
+        slack = self._slack(solutions, slice(None), blur)
+        if (cutoffs := self.fitter.cutoffs).any():
+            inverse = np.linalg.norm(solutions[..., -_PROBES:] * self.units[:, :, None], axis=2).max(axis=-1)
+            slack[~(_SAFETY * inverse * self.trace * cutoffs[:, None] ** 2 < 1)] = np.inf
+        model, split = np.nonzero(self.open() & (slack <= self.fitter.limit))
+        self._keep(model, split, solutions[model, split, :, : self.gram.q], slack[model, split])
+
+    def reveal_rank(self, split: int, matrix: Floats, models: Bools) -> None:
+        """For features that depend on each other exactly: the shortest solution, as an SVD gives."""
+        gram, units, varies = self.gram, self.units[split], self.varies[split]
+        found = solvers.by_pivoting(matrix, self.sides()[split])
+        if found.null.size and not self._is_null(split, found.null):
+            return
+        solution = found.solution[:, : gram.q]
+        size = np.linalg.norm(found.null * np.sqrt(self.moments.magnitude[split, : gram.p, None]), axis=0)
+        shaken = found.null + _EPS * _SAFETY * found.solution[:, gram.q, None] * size
+        coefficients = solvers.shortest(solution, found.null, units)
+        slack = self._slack(found.solution[None, None], slice(split, split + 1), 0.0)[0, 0]
+        slack += (gram.reach @ np.abs(solvers.shortest(solution, shaken, units) - coefficients)).max()
+        cutoffs = self.fitter.cutoffs
+        if cutoffs[models].any() and varies.any():
+            values = np.linalg.eigvalsh((matrix / units / units[:, None])[varies][:, varies])
+            rounding = _EPS * _SAFETY * (self.moments.magnitude[split, : gram.p] / units**2)[varies].max()
+            models = models & ((cutoffs == 0) | (values[found.null.shape[1]] - rounding > 2 * cutoffs**2 * values[-1]))
+        if slack <= self.fitter.limit:
+            self._keep(np.flatnonzero(models), np.array([split]), coefficients[None], np.array([slack]))
+
+    def _is_null(self, split: int, directions: Floats) -> bool:
+        """Squaring hides singular values below 1e-8, so only the rows can tell that one is zero."""
+        gram, rows = self.gram, self.splits[split].train
+        along = (gram.table[:, : gram.p] @ directions)[rows] - self.moments.mean[split, : gram.p] @ directions
+        weights = 1 if gram.weights is None else gram.weights[rows, None]
+        # Rounding in the stored features counts too: a refit sees it, and a large offset makes it large.
+        stored = _EPS * np.abs(gram.origin[: gram.p]) @ np.abs(directions) * np.sqrt(self.moments.weight[split])
+        return bool(np.sqrt((along**2 * weights).sum()) + stored.max() < RANK_TOLERANCE / 2)
+
+    def _slack(self, solutions: Floats, at: slice, blur: Floats | float) -> Floats:
+        gram, magnitude = self.gram, self.moments.magnitude[at]
+        coefficients, probed = solutions[..., : gram.q], solutions[..., gram.q : gram.q + _PROBES]
+        size = np.sqrt((magnitude[:, None, : gram.p] + np.atleast_2d(blur)[:, None]) @ coefficients**2)[..., 0, :]
+        size = (size + np.sqrt(magnitude[:, gram.p :])).max(axis=-1)
+        drift = (gram.reach @ np.abs(probed)).max(axis=-1) + 1 / np.sqrt(self.moments.weight[at])
+        # A refit adds up terms as large as the raw features and target.
+        terms = (np.abs(gram.origin[: gram.p]) + gram.reach) @ np.abs(coefficients) + np.abs(gram.origin[gram.p :])
+        return _EPS * (_SAFETY * drift * size + 8 * terms.max(axis=-1))
+
+    def _keep(self, model: Ints, split: Ints, coefficients: Floats, slack: Floats) -> None:
+        p, mean, at = self.gram.p, self.moments.mean[split], self.at[split]
+        intercepts = self.gram.origin[p:] + mean[:, p:] - (mean[:, None, :p] @ coefficients)[:, 0]
+        self.fits.coefficients[model, at, :p], self.fits.coefficients[model, at, -1] = coefficients, intercepts
+        self.fits.slack[model, at] = slack
+
+    def _unweighted_variance(self) -> Floats:
+        """Weights reach a pipeline's last step, not its scaler."""
+        gram = self.gram
+        if gram.weights is None:
+            return self.moments.squares[:, : gram.p] / self.moments.weight[:, None]
+        return np.array([gram.table[split.train, : gram.p].var(axis=0) for split in self.splits]) * self.varies

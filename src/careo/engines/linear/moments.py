@@ -1,0 +1,136 @@
+"""Each split's centred sums of squares and products, from one Gram matrix of all rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from careo.core.arrays import Bools, Floats, Ints
+from careo.core.splits import Split
+
+_CELLS_AT_ONCE = 200_000
+# A sum of squares this far below the sums that it was subtracted from may be nothing but rounding.
+_LOST_IN_ROUNDING = 1e-10
+
+
+class Gram:
+    """The table is the features, then the outputs, each centred once, then a column of ones."""
+
+    def __init__(self, X: Floats, outputs: Floats, weights: Floats | None) -> None:
+        (n, self.p), self.q, self.weights = X.shape, outputs.shape[1], weights
+        self.table = np.empty((n, self.p + self.q + 1))
+        self.origin = np.concatenate([X.mean(axis=0, dtype=np.float64), outputs.mean(axis=0)])
+        np.subtract(X, self.origin[: self.p], out=self.table[:, : self.p])
+        self.table[:, self.p : -1], self.table[:, -1] = outputs - self.origin[self.p :], 1
+        self.reach = np.maximum(self.table.max(axis=0), -self.table.min(axis=0))[: self.p]
+
+    @cached_property
+    def total(self) -> Floats:
+        return self.table.T @ self.table if self.weights is None else self.products([np.arange(len(self.table))])[0]
+
+    def products(self, row_sets: list[Ints]) -> Floats:
+        """For each set of rows, the weighted products of all pairs of columns."""
+        width = self.table.shape[1]
+        products = np.zeros((len(row_sets), width, width))
+        step = max(_CELLS_AT_ONCE // width, 2 * width)
+        for product, rows in zip(products, row_sets, strict=True):
+            for start in range(0, len(rows), step):
+                part = self.table.take(rows[start : start + step], axis=0)
+                if self.weights is not None:
+                    part *= np.sqrt(self.weights[rows[start : start + step], None])
+                if start:
+                    product += part.T @ part
+                else:
+                    np.matmul(part.T, part, out=product)
+        return products
+
+    def counted_rows(self, split: Split) -> Ints:
+        return split.train if self.weights is None else split.train[self.weights[split.train] > 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Of the training rows. The first axis is the split; columns are the features, then the outputs."""
+
+    weight: Floats
+    mean: Floats
+    squares: Floats
+    """Centred sums of squares; exactly 0 for a feature that is constant in training."""
+    cross: Floats
+    """Features by outputs."""
+    magnitude: Floats
+    """The sums of squares before anything was subtracted: rounding errors are in proportion to them."""
+    sound: Bools
+    """False where subtraction left too few digits, as when the test rows hold a huge outlier."""
+
+
+@dataclass(frozen=True, eq=False)
+class FullMoments(Moments):
+    matrix: Floats
+    """Features by features. A constant feature has a row and column of the identity."""
+
+
+@dataclass(frozen=True, eq=False)
+class OneOutMoments(Moments):
+    removed: Floats
+    """The split's matrix is that of all rows, less the outer product of this."""
+
+
+def full_moments(gram: Gram, splits: list[Split]) -> FullMoments:
+    p, left_out = gram.p, [_left_out(split) for split in splits]
+    products = gram.products([s.train if rows is None else rows for s, rows in zip(splits, left_out, strict=True)])
+    magnitude = np.diagonal(products, axis1=1, axis2=2)[:, :-1].copy()
+    subtracted = np.array([rows is not None for rows in left_out])
+    if subtracted.any():
+        np.subtract(gram.total, products, out=products, where=subtracted.all() or subtracted[:, None, None])
+        magnitude[subtracted] = np.diagonal(gram.total)[:-1]
+    weight = products[:, -1, -1].copy()
+    mean = products[:, -1] / weight[:, None]
+    step = max(1, _CELLS_AT_ONCE // 4 // products[0].size)
+    for start in range(0, len(products), step):
+        at = slice(start, start + step)
+        products[at] -= products[at, -1, :, None] * mean[at, None, :]
+    squares = np.diagonal(products, axis1=1, axis2=2)[:, :-1].copy()
+    sound = _zero_the_constant(gram, splits, squares, magnitude)
+    at, column = np.nonzero(squares[:, :p] == 0)
+    products[at, column], products[at, :, column] = 0, 0
+    products[at, column, column] = 1
+    return FullMoments(weight, mean[:, :-1], squares, products[:, :p, p:-1], magnitude, sound, products[:, :p, :p])
+
+
+def one_out_moments(gram: Gram, whole: FullMoments, splits: list[Split]) -> OneOutMoments:
+    """For splits that each leave out one row, without forming their matrices."""
+    p, rows = gram.p, np.concatenate([split.test for split in splits])
+    own = np.ones(len(rows)) if gram.weights is None else gram.weights[rows]
+    weight = whole.weight - own
+    centred = np.where(whole.squares > 0, gram.table[rows, :-1] - whole.mean, 0)
+    removed = centred * np.sqrt(own * whole.weight / weight)[:, None]
+    squares = whole.squares - removed**2
+    sound = whole.sound & ((squares > _LOST_IN_ROUNDING * whole.magnitude) | (whole.squares == 0))[:, :p].all(axis=1)
+    mean = whole.mean - centred * (own / weight)[:, None]
+    cross = whole.cross - removed[:, :p, None] * removed[:, None, p:]
+    magnitude = np.broadcast_to(whole.magnitude, squares.shape)
+    return OneOutMoments(weight, mean, np.maximum(squares, 0), cross, magnitude, sound, removed[:, :p])
+
+
+def _left_out(split: Split) -> Ints | None:
+    """The rows to subtract from the whole, or None where summing the training rows is simpler."""
+    if not split.n_rows / 2 < split.n_train <= split.n_rows:
+        return None
+    if split.listed_train is None:
+        return split.test
+    unused = np.ones(split.n_rows, dtype=bool)
+    unused[split.listed_train] = False
+    rows = np.flatnonzero(unused)
+    return rows if len(rows) + split.n_train == split.n_rows else None
+
+
+def _zero_the_constant(gram: Gram, splits: list[Split], squares: Floats, magnitude: Floats) -> Bools:
+    """Sums that are lost in rounding are checked against the rows: they are exactly constant, or unsound."""
+    lost = ~(squares > _LOST_IN_ROUNDING * magnitude)[:, : gram.p]
+    sound = np.ones(len(splits), dtype=bool)
+    for i in np.flatnonzero(lost.any(axis=1)):
+        values = gram.table[gram.counted_rows(splits[i])[:, None], np.flatnonzero(lost[i])]
+        sound[i] = len(values) > 0 and (values == values[0]).all()
+    squares[:, : gram.p][lost] = 0
+    return sound

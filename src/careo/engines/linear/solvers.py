@@ -1,0 +1,78 @@
+"""Ways to solve (matrix + penalty * diag(units²)) x = sides, for models by splits.
+
+None of them proves its answer: the engine judges that by how far random probes among the sides are
+amplified. NaN marks a failure.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+from scipy.linalg import lapack
+
+from careo.core.arrays import Bools, Floats
+
+# A pivot this small, on a unit diagonal, is put to the rows as a possible exact dependence.
+_SMALLEST_PIVOT = 1e-11
+
+
+def cholesky(matrix: Floats, ridge: Floats | None, sides: Floats) -> Floats:
+    if ridge is not None:
+        matrix = matrix.copy()
+        matrix.flat[:: len(matrix) + 1] += ridge
+    _, solution, failed = lapack.dposv(matrix.T, sides)
+    return np.full(sides.shape, np.nan) if failed else solution
+
+
+def each_by_cholesky(matrices: Floats, units: Floats, penalties: Floats, sides: Floats, wanted: Bools) -> Floats:
+    solutions = np.full((len(penalties), *sides.shape), np.nan)
+    for model, split in np.argwhere(wanted).tolist():
+        ridge = penalties[model] * units[split] ** 2 if penalties[model] else None
+        solutions[model, split] = cholesky(matrices[split], ridge, sides[split])
+    return solutions
+
+
+def all_by_eigenvalues(matrices: Floats, units: Floats, penalties: Floats, sides: Floats) -> Floats:
+    """One decomposition a split serves every penalty."""
+    values, vectors = np.linalg.eigh(matrices / (units[:, :, None] * units[:, None, :]))
+    vectors /= units[:, :, None]
+    shifted = values[:, :, None] + penalties
+    shrunk = (vectors.mT @ sides)[:, :, None, :] / np.where(shifted > 0, shifted, np.nan)[..., None]
+    return (vectors @ shrunk.reshape(*values.shape, -1)).reshape(shrunk.shape).transpose(2, 0, 1, 3)
+
+
+def one_row_out(matrix: Floats, removed: Floats, penalties: Floats, sides: Floats) -> Floats:
+    """The Sherman-Morrison formula: one factorisation of all rows serves each split that lacks one of them."""
+    n_splits, p, _ = sides.shape
+    stacked = np.concatenate([sides, removed[:, :, None]], axis=2).transpose(1, 0, 2).reshape(p, -1)
+    solved = np.array([cholesky(matrix, np.full(p, penalty), stacked) for penalty in penalties])
+    solved = solved.reshape(len(penalties), p, n_splits, -1).transpose(0, 2, 1, 3)
+    along = removed[:, None, :] @ solved
+    return solved[..., :-1] + solved[..., -1:] * along[..., :-1] / (1 - along[..., -1:])
+
+
+@dataclass(frozen=True, eq=False)
+class Pivoted:
+    solution: Floats
+    """With zeros for the features that depend on others."""
+    null: Floats
+    """Features by directions in which the training rows seem not to vary; orthonormal on a unit diagonal."""
+
+
+def by_pivoting(matrix: Floats, sides: Floats) -> Pivoted:
+    lengths = np.sqrt(np.diagonal(matrix))[:, None]
+    factor, order, rank, _ = lapack.dpstrf((matrix / lengths / lengths.T).T, tol=_SMALLEST_PIVOT, overwrite_a=True)
+    free, bound, triangle = order[:rank] - 1, order[rank:] - 1, np.asfortranarray(factor[:rank, :rank])
+    solution, null = np.zeros(sides.shape), np.zeros((len(matrix), len(bound)))
+    solution[free] = lapack.dpotrs(triangle, (sides / lengths)[free])[0]
+    if len(bound):
+        null[free], null[bound] = -lapack.dtrtrs(triangle, factor[:rank, rank:])[0], np.eye(len(bound))
+        null = linalg.qr(null, mode="economic", check_finite=False)[0]
+    return Pivoted(solution / lengths, null / lengths)
+
+
+def shortest(solution: Floats, null: Floats, units: Floats) -> Floats:
+    """Of the solutions that differ along the null directions, the shortest in the model's units."""
+    if not null.shape[1]:
+        return solution
+    return solution - null @ np.linalg.lstsq(null * units[:, None], solution * units[:, None], rcond=0)[0]

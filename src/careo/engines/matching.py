@@ -1,0 +1,39 @@
+"""Recognising the estimators that an engine can stand in for. A subclass or an unknown option never matches."""
+
+import inspect
+from collections.abc import Collection
+from functools import cache
+from numbers import Integral, Real
+from typing import Any
+
+from sklearn.preprocessing import StandardScaler
+
+from careo.core.candidate import steps_of
+
+
+def is_default(estimator: Any, *, but: Collection[str] = ()) -> bool:
+    """Whether every parameter not named has its default value."""
+    for name, default in _defaults(type(estimator)).items():  # type: ignore[arg-type]
+        value = getattr(estimator, name)
+        if name not in but and not (type(value) is type(default) and value == default):
+            return False
+    return True
+
+
+def behind_scaler(estimator: Any) -> tuple[Any, bool]:
+    """The estimator after a leading StandardScaler, and whether there was one. None for any other pipeline."""
+    *leading, last = steps_of(estimator)
+    if not leading:
+        return last, False
+    is_scaler = len(leading) == 1 and type(leading[0]) is StandardScaler and is_default(leading[0])
+    return (last, True) if is_scaler else (None, False)
+
+
+def is_positive(value: object, *, whole: bool = False) -> bool:
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    return is_number and 0 < float(value) < float("inf")  # type: ignore[arg-type]
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return {name: parameter.default for name, parameter in inspect.signature(kind).parameters.items()}

@@ -1,0 +1,1 @@
+"""k-nearest neighbours: one search serves every split and every k."""
