@@ -1,0 +1,61 @@
+"""Numbers as people write them: decimal commas, thousands, currency signs and words for missing."""
+
+import re
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from careo.core.arrays import Bools, Floats, Ints
+
+Mark: TypeAlias = Literal[".", ","]
+MARKS: tuple[Mark, ...] = (".", ",")
+
+# These count as missing only among numbers, dates and truth values. Among words, NA may be Namibia.
+MISSING_WORDS = frozenset(
+    {"", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "none", "?", ".", "-", "--", "–", "—", "\\n"}
+    | {"nd", "n/d", "s/d", "#n/a", "#n/d", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {"#¡div/0!", "#¡valor!", "#¡ref!", "#¿nombre?", "#¡num!", "#¡nulo!"}
+)
+_UNIT = r"(?:[$€£¥%] ?)?"
+_FORMS = {
+    mark: rf"[+-]?{_UNIT}-?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+    rf"(?:[eE][+-]?\d+)?(?: ?[$€£¥%])?|[+-]?(?i:inf|infinity)"
+    for mark, other in (".,", ",.")
+}
+_ANY_FORM = re.compile("|".join(_FORMS.values()))
+
+
+def is_number(text: str) -> bool:
+    return _ANY_FORM.fullmatch(text) is not None
+
+
+def missing_words(words: pa.Array) -> Bools:
+    return flags(pc.is_in(pc.utf8_lower(words), pa.array(sorted(MISSING_WORDS), words.type)))
+
+
+def parse_numbers(words: pa.Array, mark: Mark) -> Floats:
+    """Each trimmed word's value with this decimal mark; NaN where it is no such number."""
+    if not pc.all(pc.string_is_ascii(words)).as_py():
+        words = pc.replace_substring(pc.utf8_normalize(words, "NFKC"), "−", "-")
+    # Accountants bracket a negative amount.
+    words = pc.replace_substring_regex(words, r"^\((.*[$€£¥.,].*)\)$", r"-\1")
+    fitting = pc.match_substring_regex(words, f"^(?:{_FORMS[mark]})$")
+    bare = pc.replace_substring_regex(words.filter(fitting), f"[$€£¥% '’+{',' if mark == '.' else '.'}]", "")
+    bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "--", "-")
+    values = np.full(len(words), np.nan)
+    values[flags(fitting)] = bare.cast(pa.float64()).to_numpy()
+    return values
+
+
+def are_strays(parsed: Bools, other: Bools, counts: Ints) -> bool:
+    """Whether the `other` distinct words are slips in a column of values, rather than labels beside numeric ones."""
+    n_parsed, n_other = counts[parsed].sum(), counts[other].sum()
+    few = n_other <= 0.05 * n_parsed or (n_other <= 2 and n_parsed >= 4 * n_other)
+    one_remark = other.sum() <= 3 and parsed.sum() > 20 and n_other <= n_parsed
+    return bool(n_other and (few or one_remark))
+
+
+def flags(values: pa.Array) -> Bools:
+    return values.fill_null(False).to_numpy(zero_copy_only=False)
