@@ -1,0 +1,49 @@
+"""Exact 95% intervals for counts of successes among independent rows."""
+
+import numpy as np
+from scipy.special import bdtr, betainc, betaincinv, ndtr
+
+_TAIL = 0.025
+_NORMAL_SCORES = np.linspace(-5, 5, 201)
+
+
+def rate_interval(successes: int, n: int) -> tuple[float, float]:
+    """Clopper and Pearson (1934)."""
+    low = betaincinv(successes, n - successes + 1, _TAIL) if successes else 0.0
+    high = betaincinv(successes + 1, n - successes, 1 - _TAIL) if successes < n else 1.0
+    return float(low), float(high)
+
+
+def paired_rate_interval(only_a: int, only_b: int, n: int) -> tuple[float, float]:
+    """For a's rate minus b's, from the rows on which just one succeeds (Fay and Lumbard, 2021).
+
+    It leaves out zero exactly when `sign_test` rejects.
+    """
+    return _lower_limit(only_a, only_b, n), -_lower_limit(only_b, only_a, n)
+
+
+def sign_test(only_a: int, only_b: int) -> float:
+    """The two-sided p-value of the exact McNemar test."""
+    return min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5))) if only_a != only_b else 1.0
+
+
+def _lower_limit(only_a: int, only_b: int, n: int) -> float:
+    """The difference is d·(2s - 1): d is the rate of disagreement, and s is a's share of it.
+
+    The limit is a quantile of that product, each factor drawn from its cautious confidence distribution.
+    """
+    from scipy.optimize import brentq
+
+    split = only_a + only_b
+    if only_a == 0:
+        return -rate_interval(split, n)[1]
+    ahead = betainc(only_a, only_b + 1, 0.5) < _TAIL
+    shape = (split, n - split + 1) if ahead else (split + 1, n - split)
+    disagreement = betaincinv(*shape, ndtr(_NORMAL_SCORES)) if shape[1] else np.ones(len(_NORMAL_SCORES))
+    density = np.exp(-(_NORMAL_SCORES**2) / 2)
+
+    def beyond_tail(limit: float) -> float:
+        share = np.clip((1 + limit / disagreement) / 2, 0, 1)
+        return float(np.average(betainc(only_a, only_b + 1, share), weights=density)) - _TAIL
+
+    return float(brentq(beyond_tail, -disagreement[-1], disagreement[-1], xtol=1e-6 / n))
