@@ -86,7 +86,7 @@ class Block:
             return np.array([np.bincount(target.y[s.train], minlength=target.n_classes).all() for s in self.splits])
         cells = (np.arange(len(self))[:, None] * target.n_classes + target.y[self.test_rows])[self.test_mask]
         tested = np.bincount(cells, minlength=len(self) * target.n_classes).reshape(len(self), -1)
-        return (tested < np.bincount(target.y, minlength=target.n_classes)).all(axis=1)
+        return (np.bincount(target.y, minlength=target.n_classes) - tested).min(axis=1) > 0
 
     def places(self, i: int) -> tuple[Ints, Ints]:
         """Where split i's training rows and test rows are, each in the split's own order."""

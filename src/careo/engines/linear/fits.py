@@ -8,9 +8,9 @@ import numpy as np
 from careo.core.arrays import Bools, Floats, Ints
 from careo.core.splits import Split
 from careo.engines.linear import solvers
+from careo.engines.linear.dependent import solve_dependent
 from careo.engines.linear.moments import FullMoments, Gram, Moments, full_moments, one_out_moments
 from careo.engines.scaling import scaler_is_unsure
-from careo.estimators.least_squares import RANK_TOLERANCE
 
 _EPS = np.finfo(np.float64).eps
 _PROBES = 3
@@ -65,7 +65,7 @@ class Fitter:
             attempt.offer(solvers.each_by_cholesky(matrices, units, self.penalties, attempt.sides(), wanted))
         unpenalised = attempt.open() & (self.penalties == 0)[:, None]
         for split in np.flatnonzero(unpenalised.any(axis=0)).tolist():
-            attempt.reveal_rank(split, matrices[split], unpenalised[:, split])
+            attempt.refine_on_rows(split, matrices[split], unpenalised[:, split])
 
 
 class _Attempt:
@@ -94,51 +94,40 @@ class _Attempt:
         return np.concatenate([self.moments.cross, *(probes * size[:, :, None] for size in sizes)], axis=2)
 
     def offer(self, solutions: Floats, blur: Floats | float = 0.0) -> None:
-        slack = self._slack(solutions, slice(None), blur)
+        slack = self._slack(solutions, blur)
         if (cutoffs := self.fitter.cutoffs).any():
             inverse = np.linalg.norm(solutions[..., -_PROBES:] * self.units[:, :, None], axis=2).max(axis=-1)
             slack[~(_SAFETY * inverse * self.trace * cutoffs[:, None] ** 2 < 1)] = np.inf
         model, split = np.nonzero(self.open() & (slack <= self.fitter.limit))
         self._keep(model, split, solutions[model, split, :, : self.gram.q], slack[model, split])
 
-    def reveal_rank(self, split: int, matrix: Floats, models: Bools) -> None:
-        """For features that depend on each other exactly: the shortest solution, as an SVD gives."""
-        gram, units, varies = self.gram, self.units[split], self.varies[split]
-        found = solvers.by_pivoting(matrix, self.sides()[split])
-        if found.null.size and not self._is_null(split, found.null):
+    def refine_on_rows(self, split: int, matrix: Floats, models: Bools) -> None:
+        gram, units, varies, cutoffs = self.gram, self.units[split], self.varies[split], self.fitter.cutoffs
+        weights = gram.training_weights(self.splits[split])
+        solved = solve_dependent(gram, matrix, self.moments.cross[split], weights, units, varies)
+        if solved is None:
             return
-        solution = found.solution[:, : gram.q]
-        size = np.linalg.norm(found.null * np.sqrt(self.moments.magnitude[split, : gram.p, None]), axis=0)
-        shaken = found.null + _EPS * _SAFETY * found.solution[:, gram.q, None] * size
-        coefficients = solvers.shortest(solution, found.null, units)
-        slack = self._slack(found.solution[None, None], slice(split, split + 1), 0.0)[0, 0]
-        slack += (gram.reach @ np.abs(solvers.shortest(solution, shaken, units) - coefficients)).max()
-        cutoffs = self.fitter.cutoffs
+        drift = np.ptp(gram.table[:, : gram.p] @ solved.rounding, axis=0).max()
+        slack = _SAFETY * drift + self._summing_error(solved.coefficients)
         if cutoffs[models].any() and varies.any():
             values = np.linalg.eigvalsh((matrix / units / units[:, None])[varies][:, varies])
             rounding = _EPS * _SAFETY * (self.moments.magnitude[split, : gram.p] / units**2)[varies].max()
-            models = models & ((cutoffs == 0) | (values[found.null.shape[1]] - rounding > 2 * cutoffs**2 * values[-1]))
+            models = models & ((cutoffs == 0) | (values[solved.n_null] - rounding > 2 * cutoffs**2 * values[-1]))
         if slack <= self.fitter.limit:
-            self._keep(np.flatnonzero(models), np.array([split]), coefficients[None], np.array([slack]))
+            self._keep(np.flatnonzero(models), np.array([split]), solved.coefficients[None], np.array([slack]))
 
-    def _is_null(self, split: int, directions: Floats) -> bool:
-        """Squaring hides singular values below 1e-8, so only the rows can tell that one is zero."""
-        gram, rows = self.gram, self.splits[split].train
-        along = (gram.table[:, : gram.p] @ directions)[rows] - self.moments.mean[split, : gram.p] @ directions
-        weights = 1 if gram.weights is None else gram.weights[rows, None]
-        # Rounding in the stored features counts too: a refit sees it, and a large offset makes it large.
-        stored = _EPS * np.abs(gram.origin[: gram.p]) @ np.abs(directions) * np.sqrt(self.moments.weight[split])
-        return bool(np.sqrt((along**2 * weights).sum()) + stored.max() < RANK_TOLERANCE / 2)
-
-    def _slack(self, solutions: Floats, at: slice, blur: Floats | float) -> Floats:
-        gram, magnitude = self.gram, self.moments.magnitude[at]
+    def _slack(self, solutions: Floats, blur: Floats | float) -> Floats:
+        gram, magnitude = self.gram, self.moments.magnitude
         coefficients, probed = solutions[..., : gram.q], solutions[..., gram.q : gram.q + _PROBES]
         size = np.sqrt((magnitude[:, None, : gram.p] + np.atleast_2d(blur)[:, None]) @ coefficients**2)[..., 0, :]
         size = (size + np.sqrt(magnitude[:, gram.p :])).max(axis=-1)
-        drift = (gram.reach @ np.abs(probed)).max(axis=-1) + 1 / np.sqrt(self.moments.weight[at])
-        # A refit adds up terms as large as the raw features and target.
-        terms = (np.abs(gram.origin[: gram.p]) + gram.reach) @ np.abs(coefficients) + np.abs(gram.origin[gram.p :])
-        return _EPS * (_SAFETY * drift * size + 8 * terms.max(axis=-1))
+        drift = (gram.reach @ np.abs(probed)).max(axis=-1) + 1 / np.sqrt(self.moments.weight)
+        return _EPS * _SAFETY * drift * size + self._summing_error(coefficients)
+
+    def _summing_error(self, coefficients: Floats) -> Floats:
+        """A refit predicts by adding up terms as large as the raw features and target."""
+        gram = self.gram
+        return 8 * _EPS * (gram.size @ np.abs(coefficients) + np.abs(gram.origin[gram.p :])).max(axis=-1)
 
     def _keep(self, model: Ints, split: Ints, coefficients: Floats, slack: Floats) -> None:
         p, mean, at = self.gram.p, self.moments.mean[split], self.at[split]

@@ -23,6 +23,7 @@ class Gram:
         np.subtract(X, self.origin[: self.p], out=self.table[:, : self.p])
         self.table[:, self.p : -1], self.table[:, -1] = outputs - self.origin[self.p :], 1
         self.reach = np.maximum(self.table.max(axis=0), -self.table.min(axis=0))[: self.p]
+        self.size = np.abs(self.origin[: self.p]) + self.reach
 
     @cached_property
     def total(self) -> Floats:
@@ -44,8 +45,9 @@ class Gram:
                     np.matmul(part.T, part, out=product)
         return products
 
-    def counted_rows(self, split: Split) -> Ints:
-        return split.train if self.weights is None else split.train[self.weights[split.train] > 0]
+    def training_weights(self, split: Split) -> Floats:
+        counts = np.bincount(split.train, minlength=split.n_rows).astype(np.float64)
+        return counts if self.weights is None else counts * self.weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +90,8 @@ def full_moments(gram: Gram, splits: list[Split]) -> FullMoments:
     mean = products[:, -1] / weight[:, None]
     step = max(1, _CELLS_AT_ONCE // 4 // products[0].size)
     for start in range(0, len(products), step):
-        at = slice(start, start + step)
-        products[at] -= products[at, -1, :, None] * mean[at, None, :]
+        some = products[start : start + step]
+        some -= some[:, -1, :, None] * mean[start : start + step, None, :]
     squares = np.diagonal(products, axis1=1, axis2=2)[:, :-1].copy()
     sound = _zero_the_constant(gram, splits, squares, magnitude)
     at, column = np.nonzero(squares[:, :p] == 0)
@@ -130,7 +132,7 @@ def _zero_the_constant(gram: Gram, splits: list[Split], squares: Floats, magnitu
     lost = ~(squares > _LOST_IN_ROUNDING * magnitude)[:, : gram.p]
     sound = np.ones(len(splits), dtype=bool)
     for i in np.flatnonzero(lost.any(axis=1)):
-        values = gram.table[gram.counted_rows(splits[i])[:, None], np.flatnonzero(lost[i])]
+        values = gram.table[:, np.flatnonzero(lost[i])][gram.training_weights(splits[i]) > 0]
         sound[i] = len(values) > 0 and (values == values[0]).all()
     squares[:, : gram.p][lost] = 0
     return sound

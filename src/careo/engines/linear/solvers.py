@@ -4,16 +4,10 @@ None of them proves its answer: the engine judges that by how far random probes 
 amplified. NaN marks a failure.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy import linalg
 from scipy.linalg import lapack
 
 from careo.core.arrays import Bools, Floats
-
-# A pivot this small, on a unit diagonal, is put to the rows as a possible exact dependence.
-_SMALLEST_PIVOT = 1e-11
 
 
 def cholesky(matrix: Floats, ridge: Floats | None, sides: Floats) -> Floats:
@@ -49,30 +43,3 @@ def one_row_out(matrix: Floats, removed: Floats, penalties: Floats, sides: Float
     solved = solved.reshape(len(penalties), p, n_splits, -1).transpose(0, 2, 1, 3)
     along = removed[:, None, :] @ solved
     return solved[..., :-1] + solved[..., -1:] * along[..., :-1] / (1 - along[..., -1:])
-
-
-@dataclass(frozen=True, eq=False)
-class Pivoted:
-    solution: Floats
-    """With zeros for the features that depend on others."""
-    null: Floats
-    """Features by directions in which the training rows seem not to vary; orthonormal on a unit diagonal."""
-
-
-def by_pivoting(matrix: Floats, sides: Floats) -> Pivoted:
-    lengths = np.sqrt(np.diagonal(matrix))[:, None]
-    factor, order, rank, _ = lapack.dpstrf((matrix / lengths / lengths.T).T, tol=_SMALLEST_PIVOT, overwrite_a=True)
-    free, bound, triangle = order[:rank] - 1, order[rank:] - 1, np.asfortranarray(factor[:rank, :rank])
-    solution, null = np.zeros(sides.shape), np.zeros((len(matrix), len(bound)))
-    solution[free] = lapack.dpotrs(triangle, (sides / lengths)[free])[0]
-    if len(bound):
-        null[free], null[bound] = -lapack.dtrtrs(triangle, factor[:rank, rank:])[0], np.eye(len(bound))
-        null = linalg.qr(null, mode="economic", check_finite=False)[0]
-    return Pivoted(solution / lengths, null / lengths)
-
-
-def shortest(solution: Floats, null: Floats, units: Floats) -> Floats:
-    """Of the solutions that differ along the null directions, the shortest in the model's units."""
-    if not null.shape[1]:
-        return solution
-    return solution - null @ np.linalg.lstsq(null * units[:, None], solution * units[:, None], rcond=0)[0]

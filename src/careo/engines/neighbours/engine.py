@@ -139,7 +139,7 @@ class Neighbours(Engine):
         if len(pending) and not self._search_split(train, rows, pending, is_train, split, votes):
             return nothing
         if not tied.any() or not self._uses_tree(len(train)):
-            return ~tied.any(axis=1)
+            return np.logical_not(tied.any(axis=1))
         breaker = TieBreaker(self.data, train, scaled=self._scaled)
         for position in np.flatnonzero(tied.any(axis=1)):
             at = np.flatnonzero(tied[position])
@@ -197,7 +197,8 @@ class Neighbours(Engine):
         points -= shift
         centre = origin + shift
         if not self._scaled:
-            return _Space(Search(points), centre, None, 0.0 if self._uses_tree(n_train) else np.linalg.norm(centre))
+            offset = 0.0 if self._uses_tree(n_train) else float(np.linalg.norm(centre))
+            return _Space(Search(points), centre, None, offset)
         variance = np.einsum("ij,ij->j", points, points) / len(points)
         if scaler_is_unsure(variance, centre, len(points)).any():
             return None
