@@ -38,6 +38,7 @@ def compare(
     features: Sequence[Any] | None = None,
     drop: Sequence[Any] | None = None,
     categorical: Sequence[Any] | None = None,
+    na: Any = None,
     scale: bool = True,
     findings: bool = True,
     holdout: tuple[Any, Any] | None = None,
@@ -70,6 +71,7 @@ def compare(
         drop=drop,
         categorical=categorical,
         classes=classes,
+        na=na,
         holdout=holdout,
     )
     experiment = Experiment(
@@ -82,7 +84,6 @@ def compare(
     )
     run = execute(experiment, steering=steering_for(experiment.plan, race=race))
     _require_a_score(run)
-    run = replace(run, origin={"seed": seed})
     return Comparison(run, replace(experiment, plan=run.plan), findings=findings)
 
 

@@ -1,60 +1,152 @@
-"""Running tasks on this machine: batched engines in threads, fits in processes once that pays."""
+"""Running tasks on this machine: batched engines in threads, fits in worker processes once that pays."""
 
+import sys
+import threading
 import time
-from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from functools import cache
 
-from joblib import Parallel, delayed
-
+from careo.core.errors import InputError
+from careo.engines.registry import Family
 from careo.engines.threads import one_native_thread
+from careo.execution.backlog import Backlog, Pace
+from careo.execution.crew import Crew
+from careo.execution.experiment import Workers
+from careo.execution.isolation import Isolation
+from careo.execution.own_code import KNOWN_LIBRARIES, modules_behind, package_of
+from careo.execution.parcel import CannotSend, pack
+from careo.execution.pool import POOL
 from careo.execution.worker import Done, Job, Task, Worker
 
-# Each worker process must import scikit-learn before its first fit.
+# What importing scikit-learn costs. Fits go on here meanwhile, so only an idle core pays it.
 _SECONDS_TO_START_A_POOL = 1.5
+# Until then the pace is mostly that of first calls, which load code.
+_SECONDS_TO_KNOW_THE_PACE = 0.25
+_SECONDS_BETWEEN_LOOKS = 0.01
 # Below this many cells, starting threads and passing the GIL cost more than they gain.
-_CELLS_WORTH_THREADS = 100_000
+_CELLS_WORTH_THREADS = 400_000
+# Above these sizes even a library's fit may be killed for memory: any fit, and one that squares the rows.
+_CELLS_SAFE_HERE = 10_000_000
+_ROWS_SAFE_TO_SQUARE = 5_000
+_SQUARING = ("sklearn.gaussian_process", "sklearn.kernel_ridge", "sklearn.manifold", "sklearn.semi_supervised")
 
 
 class LocalExecutor:
-    def __init__(self, job: Job, cores: int) -> None:
-        self._worker, self._cores = Worker(job), cores
-        self._seconds = 0.0
+    def __init__(self, job: Job, workers: Workers, deliver: Callable[[Done], None]) -> None:
+        self._job, self._workers, self._cores = job, workers, job.request.threads
+        self._worker, self._pace = Worker(job), Pace()
+        self._deliver, self._lock = deliver, threading.Lock()
+        self._isolation: Isolation | None = None
+        self._stays_here = workers.n_jobs in (1, None) and workers.timeout is None
+        self._is_risky = cache(self._assess)
 
-    def run(self, tasks: list[Task]) -> Iterator[Done]:
+    def run(self, tasks: list[Task]) -> None:
+        fits = [task for task in tasks if not task.family.engine.batched]
+        # Longest first, so that no core waits long for the last one. The order is kept until the pace is known.
+        fits.sort(key=lambda task: -self._pace.of(task.family))
         with one_native_thread():
-            yield from self._in_threads([task for task in tasks if task.family.engine.batched])
-            yield from self._fits(deque(task for task in tasks if not task.family.engine.batched))
+            self._in_threads([task for task in tasks if task.family.engine.batched])
+            risky = Backlog((task for task in fits if self._is_risky(task.family)), self._pace)
+            safe = Backlog((task for task in fits if not self._is_risky(task.family)), self._pace)
+            if not self._stays_here and (risky or (self._cores > 1 and len(safe) > 1)):
+                self._with_processes(risky, safe)
+            self._here(safe)
+            self._here(risky)
 
-    def _in_threads(self, tasks: list[Task]) -> Iterator[Done]:
-        matrix = self._worker.job.data.matrix
-        if self._cores == 1 or len(tasks) < 2 or matrix is None or matrix.size < _CELLS_WORTH_THREADS:
-            yield from map(self._worker.run, tasks)
+    def close(self) -> None:
+        if self._isolation:
+            self._isolation.close()
+
+    def _finish(self, task: Task, done: Done) -> None:
+        with self._lock:
+            self._pace.note(task, done)
+            self._deliver(done)
+
+    def _here(self, backlog: Backlog, until: Callable[[], bool] = lambda: False) -> None:
+        while not until() and (taken := backlog.take()):
+            self._finish(taken[0], self._worker.run(taken[0]))
+
+    def _in_threads(self, tasks: list[Task]) -> None:
+        backlog, count = Backlog(tasks, self._pace), min(self._cores, len(tasks))
+        if count < 2 or sum(task.cells for task in tasks) < _CELLS_WORTH_THREADS:
+            self._here(backlog)
             return
+        # One family at a time, since each may use all cores to prepare.
         for family in dict.fromkeys(task.family for task in tasks):
             self._worker.prepare(family)
-        pool = ThreadPoolExecutor(self._cores)
-        try:
-            yield from pool.map(self._worker.run, tasks)
-        finally:
-            pool.shutdown(cancel_futures=True)
 
-    def _fits(self, tasks: deque[Task]) -> Iterator[Done]:
-        finished, spent = 0, 0.0
-        while tasks and not (finished and self._pool_pays(spent / finished * len(tasks))):
-            started = time.perf_counter()
-            done = self._worker.run(tasks.popleft())
-            finished, spent = finished + 1, spent + time.perf_counter() - started
-            yield done
-        self._seconds += spent
-        if tasks:
-            pool = Parallel(self._cores, return_as="generator_unordered")
-            yield from pool(delayed(_run_in_process)(self._worker.job, task) for task in tasks)
+        def work() -> None:
+            with one_native_thread():  # OpenMP keeps its limit for each thread.
+                self._here(backlog, until=lambda: crew.has_failed)
 
-    def _pool_pays(self, seconds_left: float) -> bool:
-        return (self._seconds + seconds_left) * (1 - 1 / self._cores) > _SECONDS_TO_START_A_POOL
+        with Crew() as crew:
+            for _ in range(count - 1):
+                crew.start(work)
+            work()
 
+    def _with_processes(self, risky: Backlog, safe: Backlog) -> None:
+        """Safe fits start here at once. Processes take over when they are ready, if they are worth starting."""
+        started, handed_over, done_here = time.perf_counter(), threading.Event(), threading.Event()
+        free_cores = threading.Semaphore(self._cores - 1)
 
-def _run_in_process(job: Job, task: Task) -> Done:
-    with one_native_thread():
-        return Worker(job).run(task)
+        def scout() -> None:
+            while not (self._pool_pays(risky, safe, time.perf_counter() - started) and POOL.warm_up()):
+                if crew.has_failed or (not risky and not safe):
+                    return
+                (time.sleep if risky else done_here.wait)(_SECONDS_BETWEEN_LOOKS)
+            self._isolation = self._isolation or Isolation(self._job, pack(self._job), self._workers.timeout)
+            self._isolation.reserve(1)
+            handed_over.set()
+            for _ in range(min(self._cores, len(risky) + len(safe))):
+                crew.start(lane)
+
+        def lane() -> None:
+            assert self._isolation
+            with free_cores:
+                while not crew.has_failed and (batch := risky.take(self._cores) or safe.take(self._cores)):
+                    self._isolation.run(batch, self._finish)
+
+        def try_scout() -> None:
+            try:
+                scout()
+            except CannotSend as error:
+                if self._workers.timeout is not None:
+                    raise InputError(
+                        f"a timeout needs fits in other processes, but the models cannot be sent there ({error}). "
+                        "Keep locks and open files out of them, or leave out the timeout."
+                    ) from error
+                self._stays_here = True
+
+        with Crew(on_failure=lambda: self._isolation.abort() if self._isolation else None) as crew:
+            crew.start(try_scout)
+            try:
+                if not self._isolation:
+                    self._here(safe, until=lambda: handed_over.is_set() or crew.has_failed)
+            finally:
+                POOL.seconds_without += time.perf_counter() - started
+                done_here.set()
+                free_cores.release()
+
+    def _pool_pays(self, risky: Backlog, safe: Backlog, elapsed: float) -> bool:
+        if risky or self._isolation:
+            return True
+        if POOL.is_started:
+            return bool(safe) and elapsed >= _SECONDS_BETWEEN_LOOKS
+        spent = POOL.seconds_without + elapsed
+        return spent > _SECONDS_TO_KNOW_THE_PACE and spent + safe.seconds(elapsed) > _SECONDS_TO_START_A_POOL
+
+    def _assess(self, family: Family) -> bool:
+        """Whether the family's fits could take this process down, or may have to be stopped."""
+        if self._stays_here:
+            return False
+        if self._workers.timeout is not None or self._cells > _CELLS_SAFE_HERE:
+            return True
+        modules = modules_behind([self._job.candidates[i].estimator for i in family.members])
+        if modules is None or {*map(package_of, modules)} - KNOWN_LIBRARIES - sys.stdlib_module_names:
+            return True
+        return self._job.data.n_rows > _ROWS_SAFE_TO_SQUARE and any(name.startswith(_SQUARING) for name in modules)
+
+    @property
+    def _cells(self) -> int:
+        X = self._job.data.X
+        return X.nnz if hasattr(X, "tocsr") else self._job.data.n_rows * getattr(X, "shape", (0, 1))[-1]

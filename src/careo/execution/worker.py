@@ -2,12 +2,12 @@
 
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
+from sklearn import config_context, get_config
 
 from careo.core.arrays import Floats
 from careo.core.candidate import Candidate
@@ -18,7 +18,7 @@ from careo.core.predictions import Predictions
 from careo.engines.block import Block
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.registry import Family
-from careo.store.pieces import Piece, Record, Remark, Side
+from careo.store.pieces import Piece, Record, Remark, Side, remarks_only
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +29,16 @@ class Job:
     candidates: tuple[Candidate, ...]
     metrics: tuple[Metric, ...]
     request: Request
-    token: str = field(default_factory=lambda: uuid4().hex)
+    config: dict[str, Any] = field(default_factory=get_config)
+    """The caller's settings of scikit-learn, which other threads and processes would not see."""
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     family: Family
     block: Block
+    cells: int = 0
+    """Roughly how many numbers a batched engine will handle."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,17 @@ class Done:
     pieces: list[Piece]
     declined: list[tuple[int, int]]
     """Positions of candidates, each with the number of a split that must be refitted."""
+    seconds: float = 0.0
+
+
+def lost(job: Job, task: Task, cause: str) -> Done:
+    """The outcome of a task that never answered. Where models shared it, each is tried alone to find the culprit."""
+    members, numbers = task.family.members, task.block.numbers
+    if len(members) > 1 or len(numbers) > 1:
+        return Done([], [(member, number) for member in members for number in numbers])
+    failed = remarks_only(job.candidates[members[0]].name, [Remark(numbers[0], "failure", cause)])
+    # As long as any: such tasks are not to be batched.
+    return Done([failed], [], 1.0)
 
 
 class Worker:
@@ -57,16 +71,17 @@ class Worker:
         with self._locks.setdefault(family, threading.Lock()):
             if family not in self._engines:
                 estimators = [self.job.candidates[i].estimator for i in family.members]
-                self._engines[family] = family.engine(estimators, self.job.data, self.job.request)
+                with config_context(**self.job.config):
+                    self._engines[family] = family.engine(estimators, self.job.data, self.job.request)
             return self._engines[family]
 
     def run(self, task: Task) -> Done:
-        # A copy, so that the layout's arrays go when the task is done.
-        block, members = (
-            Block(task.block.splits, task.block.numbers, task.block.with_train),
-            task.family.members,
-        )
         engine = self.prepare(task.family)
+        with config_context(**self.job.config):
+            # A copy of the block, so that its arrays go when the task is done.
+            return self._run(engine, replace(task.block), task.family.members)
+
+    def _run(self, engine: Engine, block: Block, members: tuple[int, ...]) -> Done:
         started = time.perf_counter()
         answer = engine.predict(block)
         seconds = (time.perf_counter() - started) / answer.engines.size
@@ -93,8 +108,9 @@ class Worker:
                 pieces.append(Piece(name, record, _without_missing(kept)))
                 own_remarks = ()
             if own_remarks:
-                pieces.append(Piece(name, Record((), (0,), "", remarks=own_remarks), None))
-        return Done(pieces, [(members[model], block.numbers[split]) for model, split in answer.declined()])
+                pieces.append(remarks_only(name, own_remarks))
+        declined = [(members[model], block.numbers[split]) for model, split in answer.declined()]
+        return Done(pieces, declined, time.perf_counter() - started)
 
     def _score(self, block: Block, answer: Answer, tested: Predictions) -> dict[tuple[Side, str], Floats]:
         target, answered = self.job.data.target, answer.engines != ""

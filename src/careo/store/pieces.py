@@ -1,6 +1,6 @@
 """The unit of finished work, and the interface of the places that keep it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -8,7 +8,7 @@ from careo.core.arrays import Floats
 from careo.core.predictions import Predictions
 
 Side: TypeAlias = Literal["test", "train"]
-RemarkKind: TypeAlias = Literal["failure", "warning", "unweighted", "choice"]
+RemarkKind: TypeAlias = Literal["failure", "warning", "unweighted", "choice", "declined"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Piece:
     record: Record
     predictions: Predictions | None
     """For the test rows of the record's splits, end to end. None where only scores are known."""
+
+
+def remarks_only(model: str, remarks: Iterable[Remark]) -> Piece:
+    return Piece(model, Record((), (0,), "", remarks=tuple(remarks)), None)
 
 
 class Store(Protocol):
