@@ -5,6 +5,28 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 Severity: TypeAlias = Literal["info", "warning", "critical"]
+"""A critical finding changes the answer, and stands in the verdict."""
+
+CODES = (
+    "leaking-column",
+    "hidden-groups",
+    "time-order",
+    "duplicate-rows",
+    "identifier-column",
+    "no-better-than-baseline",
+    "rank-loss",
+    "exaggerated-gap",
+    "atypical-holdout",
+    "few-errors",
+    "heavy-tailed-loss",
+    "overfitting",
+    "collinear-features",
+    "unstable-model",
+    "misleading-training-rank",
+    "test-below-train",
+    "guaranteed-training-score",
+)
+"""In order of importance."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,54 @@
+"""A linear model was given columns that nearly repeat each other."""
+
+import numpy as np
+
+from careo.findings.evidence import Evidence
+from careo.findings.finding import Finding
+from careo.findings.model_kinds import LEAST_SQUARES, final_step
+from careo.findings.remedies import tried_remedies
+
+_UNPENALISED = (*LEAST_SQUARES, "LogisticRegression", "LinearDiscriminantAnalysis")
+_PENALISED = ("Ridge", "Lasso", "ElasticNet", "BayesianRidge", "LogisticRegressionCV")
+_REDUCTIONS = ("PCA", "TruncatedSVD", "PLS")
+_INFLATED = 10
+_EXACT = 1e-10
+_MOST_COLUMNS_NAMED = 20
+_WORTHWHILE = 0.05
+
+
+def check(evidence: Evidence) -> Finding | None:
+    models = [evidence.run.models[evidence.run.index(row.name)] for row in evidence.learners]
+    models = [model for model in models if not any(step.startswith(_REDUCTIONS) for step in model.steps)]
+    linear = [model.name for model in models if final_step(model) in _UNPENALISED]
+    linear = linear or [model.name for model in models if final_step(model).startswith(_PENALISED)]
+    if not linear:
+        return None
+    table = evidence.table
+    rows, width = table.numbers.shape
+    # With few rows to a column, any columns look collinear.
+    if width < 2 or rows < width + 10:
+        return None
+    spectrum, directions = np.linalg.eigh(table.standardised.T @ table.standardised / rows)
+    exact = spectrum[0] < _EXACT * spectrum[-1]
+    inflation = np.square(directions) @ (1 / np.maximum(spectrum, _EXACT * spectrum[-1]))
+    # The factor takes off what the other columns explain by chance, as adjusted R² does.
+    involved = np.flatnonzero(inflation * (rows - width) / (rows - 1) > _INFLATED)
+    if not len(involved):
+        return None
+    named = involved[np.argsort(-inflation[involved], kind="stable")][:_MOST_COLUMNS_NAMED]
+    names = table.names([table.numeric[i] for i in named])
+    tried = tried_remedies(evidence, linear[0])
+    values = {
+        "case": "exact" if exact else "near",
+        "condition_number": np.inf if exact else np.sqrt(spectrum[-1] / spectrum[0]),
+        "inflation": {
+            name: inflation[i] if inflation[i] < 1e6 or not exact else np.inf
+            for name, i in zip(names, named, strict=True)
+        },
+        "count": len(involved),
+        **tried,
+    }
+    gains = [remedy["gain"] for remedy in tried["remedies"].values()]
+    helps = bool(gains) and not evidence.is_perfect(tried["score"])
+    helps = helps and max(gains) > _WORTHWHILE * abs(evidence.loss(tried["score"]))
+    return Finding("collinear-features", "warning" if helps else "info", linear, names, values | {"helps": helps})

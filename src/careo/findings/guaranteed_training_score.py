@@ -1,0 +1,54 @@
+"""Models that fit their training rows by construction."""
+
+from careo.core.candidate import ModelInfo
+from careo.findings.evidence import Evidence
+from careo.findings.finding import Finding
+from careo.findings.model_kinds import LEAST_SQUARES, final_step, setting
+
+_TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
+_FORESTS = ("ExtraTreesClassifier", "ExtraTreesRegressor", "RandomForestClassifier", "RandomForestRegressor")
+_UNPRUNED = {
+    "max_depth": None,
+    "max_leaf_nodes": None,
+    "min_samples_leaf": 1,
+    "min_samples_split": 2,
+    "min_weight_fraction_leaf": 0,
+    "min_impurity_decrease": 0,
+    "ccp_alpha": 0,
+}
+
+
+def check(evidence: Evidence) -> Finding | None:
+    train = {row.name: row.train for row in evidence.ranked}
+    reasons = {}
+    for model in evidence.run.models:
+        if model.name in train and (reason := _reason(model) or _interpolates(evidence, model, train[model.name])):
+            reasons[model.name] = reason
+    if not reasons:
+        return None
+    values = {"reasons": reasons, "train": {name: train[name] for name in reasons}}
+    return Finding("guaranteed-training-score", "info", list(reasons), values=values)
+
+
+def _reason(model: ModelInfo) -> str | None:
+    kind = final_step(model)
+    if kind in ("KNeighborsClassifier", "KNeighborsRegressor") and setting(model, "n_neighbors") == 1:
+        return "own-neighbour"
+    if kind.startswith(("KNeighbors", "RadiusNeighbors")) and setting(model, "weights") == "distance":
+        return "distance-weights"
+    sees_all_rows = kind in _TREES or (kind in _FORESTS and setting(model, "bootstrap") is False)
+    if sees_all_rows and all(setting(model, name) == value for name, value in _UNPRUNED.items()):
+        return "unpruned"
+    return None
+
+
+def _interpolates(evidence: Evidence, model: ModelInfo, train: float) -> str | None:
+    if evidence.given is None or final_step(model) not in LEAST_SQUARES or not evidence.is_perfect(train):
+        return None
+    from careo.findings.designs import design_of
+
+    design = design_of(evidence, model.name)
+    # The intercept is one more parameter.
+    return (
+        "no-spare-rows" if design is not None and design.shape[1] + 1 >= evidence.run.plan.train_sizes.max() else None
+    )

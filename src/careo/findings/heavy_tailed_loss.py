@@ -1,0 +1,57 @@
+"""A few rows carry much of the loss."""
+
+import math
+
+import numpy as np
+
+from careo.core import formulas
+from careo.core.arrays import Floats, Ints
+from careo.core.formulas import Sample
+from careo.core.metrics import BuiltInMetric
+from careo.findings.evidence import Evidence
+from careo.findings.finding import Finding
+
+_ROW_LOSSES = {
+    "mse": formulas.squared_error,
+    "rmse": formulas.squared_error,
+    "r2": formulas.squared_error,
+    "mae": formulas.absolute_error,
+    "log_loss": formulas.surprise,
+}
+_WORST = 0.01
+_MUCH = 1 / 3
+# With normal errors the worst 1% of rows carry 8.5 times their share, and by chance up to about twice that.
+_TIMES_THEIR_SHARE = 17
+_MOST_MODELS = 10
+
+
+def check(evidence: Evidence) -> Finding | None:
+    metric = evidence.metric
+    if not isinstance(metric, BuiltInMetric) or metric.name not in _ROW_LOSSES or not evidence.run.has_predictions:
+        return None
+    cases = {}
+    for row in [row for row in evidence.learners if row.best and not evidence.is_perfect(row.mean)][:_MOST_MODELS]:
+        rows, losses = _row_losses(evidence, row.name)
+        count = math.ceil(_WORST * len(rows))
+        worst = np.argsort(-losses, kind="stable")[:count]
+        if losses.any() and (share := losses[worst].sum() / losses.sum()) > _bound(count, len(rows)):
+            named = evidence.run.target.row_ids[rows[worst[:5]]]
+            cases[row.name] = {"share": share, "count": count, "of": len(rows), "rows": named}
+    if not cases:
+        return None
+    values = {**next(iter(cases.values())), "by_model": cases}
+    return Finding("heavy-tailed-loss", "warning", list(cases), values=values)
+
+
+def _bound(count: int, rows: int) -> float:
+    return max(_MUCH, _TIMES_THEIR_SHARE * count / rows)
+
+
+def _row_losses(evidence: Evidence, model: str) -> tuple[Ints, Floats]:
+    run, metric = evidence.opening, evidence.metric
+    sample = Sample(run.target, run.plan.test_rows, np.ones(len(run.plan.test_rows)))
+    predicted = run.predictions(model).get(metric.needs)
+    if predicted is None:
+        return np.zeros(0, dtype=int), np.zeros(0)
+    losses, seen = evidence.row_means(model, _ROW_LOSSES[metric.name](sample, predicted) * sample.weights)
+    return np.flatnonzero(seen), losses[seen]

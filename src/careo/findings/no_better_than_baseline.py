@@ -1,0 +1,63 @@
+"""A model does no better than a guess that ignores the features."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from careo.core.candidate import ModelInfo
+from careo.core.predictions import Predictions
+from careo.findings.evidence import Evidence
+from careo.findings.finding import Finding, Severity
+from careo.findings.guessing import guess
+from careo.inference.difference import difference
+from careo.inference.standings import Standing
+from careo.store.memory import MemoryStore
+from careo.store.pieces import Piece, Record
+
+_TIE = 1e-9
+
+
+def check(evidence: Evidence) -> Finding | None:
+    if not evidence.learners or np.isnan(evidence.no_skill):
+        return None
+    leader, baseline = evidence.learners[0], evidence.no_skill
+    in_doubt = False
+    if _is_near(evidence, leader):
+        baseline, in_doubt = _against_guessing(evidence, leader.name)
+    floor = evidence.loss(baseline) - _TIE * abs(evidence.loss(baseline))
+    behind = [row for row in evidence.learners if in_doubt or evidence.loss(row.mean) >= floor]
+    if not behind:
+        return None
+    case = "some" if behind[0] is not leader else "unproven" if evidence.loss(leader.mean) < floor else "none"
+    severities: dict[str, Severity] = {"none": "critical", "unproven": "warning", "some": "info"}
+    values = {"case": case, "baseline": baseline, "score": behind[0].mean}
+    return Finding("no-better-than-baseline", severities[case], [row.name for row in behind], values=values)
+
+
+def _is_near(evidence: Evidence, leader: Standing) -> bool:
+    """A leader that is three widths of its interval ahead needs no paired test."""
+    lead = evidence.loss(evidence.no_skill) - evidence.loss(leader.mean)
+    if np.isnan(leader.high - leader.low):
+        return lead < abs(evidence.loss(evidence.no_skill)) / 2
+    return lead < 3 * (leader.high - leader.low)
+
+
+def _against_guessing(evidence: Evidence, model: str) -> tuple[float, bool]:
+    """The score of guesses made from each split's training rows, and whether the model is not shown to beat them."""
+    run, metric = evidence.run, evidence.metric
+    run = run.on_splits(np.flatnonzero(run.completed[:, run.index(model)]))
+    guesses = [guess(run.target, split.train, metric) for split in run.plan.splits]
+    shares = [each.probability for each in guesses if each.probability is not None and metric.needs != "prediction"]
+    guessed = Predictions(np.concatenate([each.value for each in guesses]), np.vstack(shares) if shares else None)
+    if metric.needs == "score":
+        # Pooled over splits, shares that differ by split would rank the rows, and the wrong way round.
+        guessed = Predictions(guessed.value, np.full((len(guesses), run.target.n_classes), 1 / run.target.n_classes))
+    record, store = Record(tuple(range(len(run.plan))), tuple(run.plan.offsets.tolist()), ""), MemoryStore()
+    each_row = np.repeat(np.arange(len(run.plan)), run.plan.test_sizes)
+    store.write([Piece("model", record, run.predictions(model)), Piece("guess", record, guessed.at(each_row))])
+    plan, models = replace(run.plan, holdout=None), (ModelInfo("model"), ModelInfo("guess"))
+    pair = replace(run, plan=plan, models=models, store=store, selected=None)
+    gap = difference(pair, "model", "guess", metric)
+    # Where no interval is valid, only the means can speak.
+    in_doubt = gap.outcome != "better" and not np.isnan(gap.low)
+    return float(pair.scores(metric)[:, 1].mean()), in_doubt

@@ -1,0 +1,137 @@
+"""What a flaw in the data costs: the two leading models are run again without it."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from careo.core.arrays import Ints
+from careo.core.dataset import Dataset
+from careo.core.splits import SplitPlan
+from careo.findings.evidence import Evidence
+from careo.findings.finding import Severity
+from careo.findings.follow_up import candidates_named, fresh_splits, mean_scores, quietly, rerun, same_splits
+from careo.findings.table import level_codes
+from careo.inference.difference import difference
+from careo.inference.standings import Standing, standings
+from careo.store.run import Run
+
+# Shares of the leader's loss.
+_NOTICEABLE, _MATERIAL = 0.05, 0.1
+_NEGLIGIBLE = 0.001
+"""A share of the loss of guessing, so that one tiny loss is not taken for many times another."""
+
+
+@dataclass(frozen=True)
+class Price:
+    models: list[str]
+    """The leader first."""
+    before: list[float]
+    after: list[float]
+    splits: int
+    effect: str
+    """`none` (the very same scores), `slight`, `noticeable`, `score` (another answer) or `winner`."""
+    also_without: list[Hashable] = field(default_factory=list)
+    """Leaking columns that were out both before and after: they would hide any other flaw."""
+
+
+def severity_of(price: Price | None) -> Severity:
+    if price is None or price.effect == "noticeable":
+        return "warning"
+    return "critical" if price.effect in ("score", "winner") else "info"
+
+
+def without(evidence: Evidence, positions: Sequence[int], models: Sequence[Standing] = ()) -> Price | None:
+    """The price of having these columns, on the same splits."""
+    leaders = list(models or evidence.learners)[:2]
+    with quietly(evidence.experiment.seed):
+        plan = same_splits(evidence)
+        after = _rerun(evidence, leaders, _silenced(evidence, positions), plan)
+        price = _judged(evidence, leaders, after, either_way=True)
+        if price and plan.splits == evidence.run.plan.splits[: len(plan)]:
+            was = evidence.run.scores(evidence.metric)[: len(plan), [evidence.run.index(m) for m in price.models]]
+            now = after.scores(evidence.metric)[:, [after.index(model) for model in price.models]]
+            if np.allclose(was, now, rtol=1e-9, atol=0):
+                return replace(price, after=price.before, effect="none")
+        return price
+    return None
+
+
+def resplit(
+    evidence: Evidence, positions: Sequence[int], *, groups: Ints | None = None, time: Ints | None = None
+) -> Price | None:
+    """The price of splitting at random. The columns that give the groups or the time are then not features."""
+    leak = evidence.earlier("leaking-column")
+    leaking = leak.columns if leak and leak.severity == "critical" else []
+    leaders = evidence.learners[:2]
+    with quietly(evidence.experiment.seed):
+        if leaking:
+            honest = _silenced(evidence, evidence.table.positions(leaking))
+            leaders = standings(_rerun(evidence, leaders, honest, same_splits(evidence)), evidence.metric)
+        data = _silenced(evidence, [*positions, *evidence.table.positions(leaking)])
+        known = data.target
+        target = replace(known, groups=_joined(known.groups, groups), time=known.time if time is None else time)
+        data = replace(data, target=target)
+        price = _judged(evidence, leaders, _rerun(evidence, leaders, data, fresh_splits(evidence, data)))
+        return price and replace(price, also_without=leaking)
+    return None
+
+
+def _rerun(evidence: Evidence, leaders: Sequence[Standing], data: Dataset, plan: SplitPlan) -> Run:
+    return rerun(evidence, candidates_named(evidence, [row.name for row in leaders]), data, plan)
+
+
+def _judged(evidence: Evidence, leaders: Sequence[Standing], run: Run, *, either_way: bool = False) -> Price | None:
+    after, loss = mean_scores(run), evidence.loss
+    leaders = [row for row in leaders if row.name in after and np.isfinite(row.mean)]
+    if not leaders:
+        return None
+    first, last = leaders[0], leaders[-1]
+    rise = loss(after[first.name]) - loss(first.mean)
+    shift = abs(rise) if either_way else rise
+    floor = np.nan_to_num(_NEGLIGIBLE * abs(loss(evidence.no_skill)))
+    effect = "slight"
+    if shift > max(_NOTICEABLE * abs(loss(first.mean)), floor):
+        inside = first.low <= after[first.name] <= first.high
+        effect = "score" if shift > _MATERIAL * abs(loss(first.mean)) and not inside else "noticeable"
+    # Two models that could not be told apart may swap places without changing the answer.
+    overtaken = loss(after[first.name]) - loss(after[last.name]) > floor
+    if overtaken and (not last.best or difference(run, first.name, last.name, evidence.metric).outcome == "worse"):
+        effect = "winner"
+    names = [row.name for row in leaders]
+    return Price(names, [row.mean for row in leaders], [after[name] for name in names], len(run.plan), effect)
+
+
+def _silenced(evidence: Evidence, positions: Sequence[int]) -> Dataset:
+    """The columns are held at one value, not removed: a pipeline may name them, or count on their places."""
+    data = evidence.experiment.data
+    if not positions:
+        return data
+    if sparse.issparse(data.X):
+        X = data.X.copy()
+        X.data[np.isin(X.indices, positions)] = 0
+        X.eliminate_zeros()
+        return replace(data, X=X)
+    X = data.X.copy() if isinstance(data.X, np.ndarray | pd.DataFrame) else nw.from_native(data.X, eager_only=True)
+    for position in positions:
+        source = np.full(data.n_rows, (level_codes(evidence.table.column(position)) >= 0).argmax())
+        if isinstance(X, np.ndarray):
+            X[:, position] = X[source, position]
+        elif isinstance(X, pd.DataFrame):
+            X.isetitem(position, X.iloc[source, position].array)
+        else:
+            X = X.with_columns(X[:, position][source])
+    return replace(data, X=nw.to_native(X, pass_through=True))
+
+
+def _joined(known: Ints | None, found: Ints | None) -> Ints | None:
+    """Rows belong together if either grouping says so."""
+    if known is None or found is None:
+        return known if found is None else np.unique(found, return_inverse=True)[1]
+    nodes = int(known.max() + found.max()) + 2
+    links = sparse.coo_array((np.ones(len(known)), (known, found + known.max() + 1)), shape=(nodes, nodes))
+    return np.unique(connected_components(links, directed=False)[1][known], return_inverse=True)[1]

@@ -1,0 +1,84 @@
+"""The usual remedies for collinearity, tried rather than assumed. Each is tuned on its training rows alone."""
+
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, RidgeCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+from careo.core.arrays import Floats
+from careo.core.candidate import steps_of
+from careo.findings.designs import ending_in
+from careo.findings.evidence import Evidence
+from careo.findings.follow_up import candidates_named, mean_scores, quietly, rerun, same_splits
+from careo.findings.stepwise import forward_steps
+from careo.findings.table import as_outputs
+
+_VARIANCE_KEPT = 0.9
+_MOST_SELECTED = 100
+_MOST_DENSE_CELLS = 50_000_000
+
+
+class ForwardSelection(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Adds centred columns to a least-squares fit, one at a time, for as long as AIC falls."""
+
+    def __init__(self, classes: bool = False) -> None:
+        self.classes = classes
+
+    def fit(self, X: Floats, y: Any) -> Self:
+        Y = as_outputs(np.asarray(y), classes=self.classes)
+        self.columns_: list[int] = []
+        previous = 1.0
+        for column, left in islice(forward_steps(X, Y), min(_MOST_SELECTED, len(X) // 2)):
+            if self.columns_ and left >= previous * np.exp(-2 / len(X)):
+                break
+            self.columns_.append(column)
+            previous = left
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        return X[:, self.columns_]
+
+
+def tried_remedies(evidence: Evidence, model: str) -> dict[str, Any]:
+    """The model's `score` on some of the `splits`, and for each of the `remedies` its score and gain on the same."""
+    with quietly(evidence.experiment.seed):
+        (plain,), data = candidates_named(evidence, [model]), evidence.experiment.data
+        last, classes = steps_of(plain.estimator)[-1], data.target.classes is not None
+        scaled = [FunctionTransformer(_dense), StandardScaler()]
+        endings = {
+            "ridge": [_ridge(evidence, last)],
+            "principal-components": [PCA(_VARIANCE_KEPT, svd_solver="covariance_eigh"), last],
+            "variable-selection": [ForwardSelection(classes), last],
+        }
+        remedies = [ending_in(plain, name, *scaled, *steps) for name, steps in endings.items()]
+        run = rerun(evidence, [ending_in(plain, "plain", last), *remedies], data, same_splits(evidence))
+        scores = mean_scores(run)
+        before = scores.pop("plain")
+        gains = {
+            name: {"score": score, "gain": evidence.loss(before) - evidence.loss(score)}
+            for name, score in scores.items()
+        }
+        return {"score": before, "splits": len(run.plan), "remedies": gains}
+    return {"score": np.nan, "splits": 0, "remedies": {}}
+
+
+def _ridge(evidence: Evidence, last: Any) -> Any:
+    penalties = np.logspace(-5, 1, 13) * evidence.run.plan.train_sizes.mean()
+    if evidence.run.target.classes is None:
+        return RidgeCV(penalties)
+    if not hasattr(last, "predict_proba"):
+        return RidgeClassifierCV(penalties)
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    return GridSearchCV(LogisticRegression(max_iter=300), {"C": [0.01, 0.1, 1]}, scoring="neg_log_loss", cv=folds)
+
+
+def _dense(X: Any) -> Floats:
+    if sparse.issparse(X) and X.shape[1] * max(X.shape) > _MOST_DENSE_CELLS:
+        raise ValueError("too large to make dense")
+    return X.toarray() if sparse.issparse(X) else np.asarray(X, dtype=np.float64)

@@ -1,0 +1,54 @@
+"""The list of rules, and the order of what they find."""
+
+import warnings
+from importlib import import_module
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from careo.core.plain import plain
+from careo.findings.evidence import Evidence
+from careo.findings.finding import CODES, Finding, Severity
+from careo.store.run import Run
+
+if TYPE_CHECKING:
+    from careo.execution.experiment import Experiment
+
+# Each module has `check(evidence) -> Finding | None`. They run in this order: a rule may build on an earlier one.
+_ON_DATA = (
+    "leaking_column",
+    "hidden_groups",
+    "time_order",
+    "duplicate_rows",
+    "identifier_column",
+    "rank_loss",
+    "collinear_features",
+)
+_ON_PREDICTIONS = ("no_better_than_baseline", "few_errors", "heavy_tailed_loss", "unstable_model")
+_ON_SCORES = (
+    "guaranteed_training_score",
+    "below_train",
+    "atypical_holdout",
+    "exaggerated_gap",
+    "misleading_training_rank",
+    "overfitting",
+)
+# Such a run has no real targets: only its sizes are known.
+_SOURCES_OF_SCORES = ("scores", "search", "item-scores")
+
+
+def find(run: Run, experiment: "Experiment | None") -> list[Finding]:
+    """Most important first. With no experiment, the rules that look at features or refit are not even imported."""
+    evidence = Evidence(run, experiment)
+    has_rows = run.has_predictions and run.origin.get("source") not in _SOURCES_OF_SCORES
+    for rule in (*(_ON_DATA if experiment else ()), *(_ON_PREDICTIONS if has_rows else ()), *_ON_SCORES):
+        try:
+            with np.errstate(all="ignore"):
+                finding = import_module(f"careo.findings.{rule}").check(evidence)
+        except Exception as error:
+            # The comparison is sound without this rule, and may have taken hours.
+            warnings.warn(f"careo skipped its {rule} check: {error!r}. Please report it.", RuntimeWarning, stacklevel=2)
+            continue
+        if finding:
+            evidence.found.append(Finding(**plain(finding)))
+    return sorted(evidence.found, key=lambda each: (-get_args(Severity).index(each.severity), CODES.index(each.code)))

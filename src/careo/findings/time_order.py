@@ -1,0 +1,127 @@
+"""The rows have an order in time, and random splits train on the future."""
+
+import numpy as np
+
+from careo.core.arrays import Floats, Ints
+from careo.findings import pricing
+from careo.findings.column_names import names_a_time
+from careo.findings.evidence import Evidence
+from careo.findings.finding import Finding
+from careo.findings.resemblance import within_groups
+from careo.findings.table import Table, as_outputs, level_codes
+from careo.reading.columns import numbers_of
+from careo.reading.derived_keys import ROW_ORDER
+
+_FEWEST_ROWS, _FEWEST_TIMES = 30, 5
+_MOST_ROWS = 50_000
+_STRETCHES = 10
+_LEAST_DRIFT, _PLAIN_DRIFT = 0.05, 0.2
+_MOST_DATES = 5
+
+
+def check(evidence: Evidence) -> Finding | None:
+    table, target = evidence.table, evidence.run.target
+    if target.time is not None or target.n_rows < _FEWEST_ROWS:
+        return None
+    dates = {p: numbers_of(table.data.X, p) for p in table.with_role("date")[:_MOST_DATES]}
+    dates = {p: days for p, days in dates.items() if not np.isnan(days).any() and len(np.unique(days)) >= _FEWEST_TIMES}
+    if dates:
+        # Ties are broken at random, so that the order of the file adds nothing.
+        shuffled = np.random.default_rng(table.seed).permutation(target.n_rows)
+        drifts = {p: _drift(evidence, shuffled[np.argsort(days[shuffled], kind="stable")]) for p, days in dates.items()}
+        position = max(drifts, key=lambda p: drifts[p])
+        return _priced(evidence, "date", [position], dates[position], drifts[position])
+    order = np.arange(target.n_rows - table.data.n_holdout)
+    if (
+        len(order) < _FEWEST_ROWS
+        or _sorted_by_target_or_group(evidence, order)
+        or not (drift := _drift(evidence, order))
+    ):
+        return None
+    sorting = _sorting_columns(table, order)
+    for position in sorting:
+        if names_a_time(table.names([position])[0]) and table.columns[position].role == "number":
+            times = numbers_of(table.data.X, position)
+            if not np.isnan(times).any() and len(np.unique(times)) >= _FEWEST_TIMES:
+                return _priced(evidence, "column", [position], times, drift)
+    # A file sorted by some other feature drifts as that feature does, which has nothing to do with time.
+    if sorting and not any(names_a_time(name) for name in table.names(sorting)):
+        return None
+    return _priced(evidence, "rows", [], np.arange(target.n_rows), drift)
+
+
+def _drift(evidence: Evidence, order: Ints) -> float:
+    """How alike rows are that lie close in this order, in their target or the leader's residual; 0 within chance."""
+    order = order[:: 1 + len(order) // _MOST_ROWS]
+    target = evidence.run.target
+    series = [as_outputs(target.y[order], classes=target.classes is not None)]
+    if (residuals := _residuals(evidence, order)) is not None:
+        series.append(residuals)
+    strongest = 0.0
+    for values in series:
+        if target.classes is None:
+            values = np.clip(values, *np.quantile(values, [0.02, 0.98]))
+        places = np.arange(len(values))
+        for stretches in (places * _STRETCHES // len(values), places // 5):
+            correlation, is_clear = within_groups(values, stretches)
+            if is_clear and correlation >= _LEAST_DRIFT:
+                strongest = max(strongest, correlation)
+    return strongest
+
+
+def _residuals(evidence: Evidence, order: Ints) -> Floats | None:
+    """A strong predictor can drown a drift in the target, but not in what the leader gets wrong."""
+    run = evidence.opening
+    if not evidence.learners or evidence.is_perfect(evidence.learners[0].mean) or run.target.n_classes > 2:
+        return None
+    leader = evidence.learners[0].name
+    residuals, seen = evidence.row_means(leader, run.target.y[run.plan.test_rows] - run.predictions(leader).value)
+    order = order[seen[order]]
+    return residuals[order, None] if len(order) >= _FEWEST_ROWS else None
+
+
+def _sorted_by_target_or_group(evidence: Evidence, order: Ints) -> bool:
+    target, groups = evidence.run.target, evidence.earlier("hidden-groups")
+    if groups and groups.values["adjacent"]:
+        return True
+    if target.groups is not None and _comes_in_blocks(target.groups[order]):
+        return True
+    y = target.y[order]
+    if target.classes is not None:
+        return bool(np.count_nonzero(np.diff(y)) < 3 * target.n_classes)
+    return _is_monotonic(y)
+
+
+def _sorting_columns(table: Table, order: Ints) -> list[int]:
+    """The features by which the file is sorted."""
+    at = np.flatnonzero(table.rows < len(order))
+    at = at[np.argsort(table.rows[at])]
+    numbers = [p for p, values in zip(table.numeric, table.numbers[at].T, strict=True) if _is_monotonic(values)]
+    categories = table.with_role("category")
+    return numbers + [p for p in categories if _comes_in_blocks(level_codes(table.column(p, table.rows[at])) + 1)]
+
+
+def _is_monotonic(values: Floats) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
+
+
+def _comes_in_blocks(codes: Ints) -> bool:
+    levels = np.count_nonzero(np.bincount(codes))
+    return bool(1 < levels <= len(codes) / 2 and np.count_nonzero(np.diff(codes)) < 1.5 * levels)
+
+
+def _priced(evidence: Evidence, case: str, positions: list[int], times: Floats | Ints, drift: float) -> Finding | None:
+    splits = evidence.run.plan.splits
+    if all(times[split.train].max() <= times[split.test].min() for split in splits):
+        return None
+    names = evidence.table.names(positions)
+    price = pricing.resplit(evidence, positions, time=np.unique(times, return_inverse=True)[1])
+    severity = pricing.severity_of(price)
+    # Forward splits train on fewer rows and test on others, which moves a score a little even if nothing drifts.
+    if not drift and (severity == "warning" or (price and price.effect == "winner")):
+        severity = "info"
+    if case == "rows" and severity == "info" and drift < _PLAIN_DRIFT:
+        return None
+    values = {"case": case, "drift": drift, "option": {"time": names[0] if names else ROW_ORDER}, "price": price}
+    return Finding("time-order", severity, [], names, values)

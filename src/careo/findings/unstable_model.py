@@ -1,0 +1,49 @@
+"""A model's predictions depend much on which rows it happened to be trained on."""
+
+import numpy as np
+
+from careo.findings.evidence import Evidence
+from careo.findings.finding import Finding
+
+# Training sets that overlap show only a part of a model's variance, so this much is already a lot.
+_SHARE_OF_ERROR = 0.25
+_FEWEST_CHANGES = 0.05
+_FEWEST_ROWS = 20
+_MOST_MODELS = 30
+
+
+def check(evidence: Evidence) -> Finding | None:
+    run = evidence.opening
+    if not run.has_predictions:
+        return None
+    cases = {}
+    for row in evidence.learners[:_MOST_MODELS]:
+        if not evidence.is_perfect(row.mean) and (case := _instability(evidence, row.name)):
+            cases[row.name] = case
+    if not cases:
+        return None
+    contends = any(row.best and row.name in cases for row in evidence.learners)
+    values = {"case": run.target.task, **next(iter(cases.values())), "by_model": cases}
+    return Finding("unstable-model", "warning" if contends else "info", list(cases), values=values)
+
+
+def _instability(evidence: Evidence, model: str) -> dict[str, float] | None:
+    """Compares pairs of predictions for one row, made from different training sets."""
+    run = evidence.opening
+    done = np.flatnonzero(np.repeat(run.completed[:, run.index(model)], run.plan.test_sizes))
+    order = done[np.argsort(run.plan.test_rows[done], kind="stable")]
+    rows, predicted = run.plan.test_rows[order], run.predictions(model).value[order]
+    again = rows[1:] == rows[:-1]
+    if again.sum() < _FEWEST_ROWS:
+        return None
+    first, second, truth = predicted[:-1][again], predicted[1:][again], run.target.y[rows[1:][again]]
+    if run.target.classes is None:
+        changes, error = np.mean(np.square(first - second)), np.mean(np.square(second - truth))
+        notable = changes > _FEWEST_CHANGES * truth.var()
+    else:
+        changes, error = np.mean(first != second), np.mean(second != truth)
+        notable = changes > _FEWEST_CHANGES
+    # Half the expected squared difference of two fits is the variance of one.
+    if not notable or changes / 2 < _SHARE_OF_ERROR * error:
+        return None
+    return {"changes": changes if run.target.classes is not None else np.sqrt(changes), "share": changes / 2 / error}
