@@ -129,8 +129,8 @@ def check_no_leak(estimators, data):
 
 def _plain_fit(estimator, data, train):
     last, argument = estimator, "sample_weight"
-    if isinstance(estimator, Pipeline):
-        last, argument = estimator[-1], f"{estimator.steps[-1][0]}__sample_weight"
+    while isinstance(last, Pipeline):
+        last, argument = last[-1], argument.replace("sample_weight", f"{last.steps[-1][0]}__sample_weight")
     weighted = data.target.weights is not None and has_fit_parameter(last, "sample_weight")
     arguments = {argument: data.target.weights[train]} if weighted else {}
     return clone(estimator).fit(data.X[train], data.target.y[train], **arguments)

@@ -1,11 +1,15 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
+from careo.core.dataset import Dataset
 from careo.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
+from careo.estimators.polynomial import PolynomialTerms
 from tests.engines.conformance import FEATURES, PLANS, check, check_no_leak, make_data
 
 
@@ -20,6 +24,17 @@ def least_squares(n_classes):
     return [LeastSquaresRegressor(), LinearRegression(), Ridge(1e-6), Ridge(10)]
 
 
+def polynomials(n_classes):
+    own = [make_pipeline(PolynomialTerms(degree), least_squares(n_classes)[0]) for degree in (2, 1)]
+    expansions = [
+        (PolynomialFeatures(2),),
+        (StandardScaler(), PolynomialFeatures(2, include_bias=False)),
+        (PolynomialFeatures(2), StandardScaler()),
+    ]
+    models = [least_squares(n_classes)[i] for i in (1, -1, 1)]
+    return own + [make_pipeline(*steps, model) for steps, model in zip(expansions, models, strict=True)]
+
+
 def scaled(family):
     def behind_scaler(n_classes):
         return [make_pipeline(StandardScaler(), estimator) for estimator in family(n_classes)]
@@ -28,7 +43,7 @@ def scaled(family):
     return behind_scaler
 
 
-FAMILIES = [neighbours, scaled(neighbours), least_squares, scaled(least_squares)]
+FAMILIES = [neighbours, scaled(neighbours), least_squares, scaled(least_squares), polynomials]
 
 
 @pytest.mark.parametrize("features", FEATURES)
@@ -49,3 +64,25 @@ def test_engines_take_benign_data_and_never_see_test_targets(family, n_classes):
     for plan in PLANS:
         assert check(family(n_classes), data, plan, scores=True) == 1, plan
     check_no_leak(family(n_classes), data)
+
+
+@pytest.mark.parametrize(("low", "high"), [(-1, 1), (0, 1), (46, 230), (1990, 2020)])
+def test_nested_degrees_match_even_where_linear_regression_drops_directions(low, high):
+    data = make_data("benign", n_classes=0)
+    data = Dataset(np.interp(data.X[:, :1], (-3, 3), (low, high)), data.target)
+    raw = [make_pipeline(PolynomialFeatures(degree), LinearRegression()) for degree in range(1, 10)]
+    own = [make_pipeline(PolynomialTerms(degree), LeastSquaresRegressor()) for degree in (1, 4, 9)]
+    assert check(raw + own, data, "k-fold") > 0.9
+
+
+@pytest.mark.parametrize("plan", PLANS)
+def test_a_grid_search_chooses_as_scikit_learn_does(plan):
+    shuffled = KFold(3, shuffle=True, random_state=1)
+    for_classes = [
+        GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [5, 1, 3]}, cv=2),
+        GridSearchCV(DecisionTreeClassifier(random_state=0), {"max_depth": [1, 3]}, cv=2, scoring="neg_log_loss"),
+    ]
+    ridge = make_pipeline(StandardScaler(), Ridge())
+    for_numbers = [GridSearchCV(ridge, {"ridge__alpha": [1, 10, 100]}, cv=shuffled)]
+    assert check(for_classes, make_data("benign", n_classes=2), plan, scores=True) == 1
+    assert check(for_numbers, make_data("benign", n_classes=0), plan) == 1

@@ -20,9 +20,12 @@ class Dispatch:
             for family in find_families(estimators, data, request)
         ]
 
-    def predict(self, block: Block) -> Answer:
+    def predict(self, block: Block, *, only: int | None = None) -> Answer:
+        """With `only`, the other estimators are left unanswered unless they come for free."""
         whole = Answer.blank(len(self.estimators), block, self.data.target, self.request)
         for members, engine in self.families:
+            if only is not None and not (engine.batched and only in members):
+                continue
             part = engine.predict(block)
             whole.engines[members] = part.engines
             whole.remarks += [(members[model], *rest) for model, *rest in part.remarks]  # type: ignore[misc]
@@ -30,5 +33,6 @@ class Dispatch:
                 if array is not None:
                     getattr(whole.predictions, name)[members] = array
         for model, split in whole.declined():
-            refit(self.estimators[model], self.data, self.request, block, whole, model, split)
+            if only in (None, model):
+                refit(self.estimators[model], self.data, self.request, block, whole, model, split)
         return whole

@@ -146,10 +146,14 @@ def _weight_arguments(estimator: Any) -> list[str]:
 def _group_arguments(estimator: Any) -> list[str]:
     if isinstance(estimator, Pipeline):
         return [f"{name}__{argument}" for name, step in estimator.steps for argument in _group_arguments(step)]
+    return ["groups"] if splits_by_group(estimator) or has_fit_parameter(estimator, "groups") else []
+
+
+def splits_by_group(estimator: Any) -> bool:
+    """Whether the estimator has a splitter of its own that wants the groups."""
     cv = getattr(estimator, "cv", None)
     own_splitter = hasattr(cv, "split") and not isinstance(cv, str) and _library(cv) != "sklearn"
-    splits_by_group = isinstance(cv, GroupsConsumerMixin) or (own_splitter and isinstance(estimator, BaseSearchCV))
-    return ["groups"] if splits_by_group or has_fit_parameter(estimator, "groups") else []
+    return isinstance(cv, GroupsConsumerMixin) or (own_splitter and isinstance(estimator, BaseSearchCV))
 
 
 def _takes_labels(estimator: Any, classes: Array) -> bool:

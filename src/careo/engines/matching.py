@@ -6,8 +6,10 @@ from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 from sklearn.preprocessing import StandardScaler
 
+from careo.core.arrays import Array
 from careo.core.candidate import steps_of
 
 
@@ -25,8 +27,16 @@ def behind_scaler(estimator: Any) -> tuple[Any, bool]:
     *leading, last = steps_of(estimator)
     if not leading:
         return last, False
-    is_scaler = len(leading) == 1 and type(leading[0]) is StandardScaler and is_default(leading[0])
-    return (last, True) if is_scaler else (None, False)
+    return (last, True) if len(leading) == 1 and is_plain_scaler(leading[0]) else (None, False)
+
+
+def is_plain_scaler(step: Any) -> bool:
+    return type(step) is StandardScaler and is_default(step)
+
+
+def is_narrow_float(matrix: Array) -> bool:
+    """scikit-learn often computes in the precision of such data, too coarsely for its answer to be matched."""
+    return matrix.dtype.kind == "f" and matrix.dtype != np.float64
 
 
 def is_positive(value: object, *, whole: bool = False) -> bool:

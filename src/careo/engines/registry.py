@@ -13,6 +13,8 @@ from careo.engines.refit import Refit
 ENGINES = (
     "neighbours.engine:Neighbours",
     "linear.engine:LeastSquares",
+    "linear.polynomial:Polynomial",
+    "search:Search",
 )
 
 

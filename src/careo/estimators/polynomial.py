@@ -14,12 +14,17 @@ from careo.core.arrays import Floats
 def chebyshev_terms(X: Floats, low: Floats, high: Floats, degree: int) -> Floats:
     """Products of Chebyshev polynomials of total degree 1 to `degree`, lowest first. Leading axes broadcast."""
     half_range = np.where(high > low, (high - low) / 2, np.inf)
-    by_degree = chebvander((X - (low + high) / 2) / half_range, degree)
-    if X.shape[-1] == 1:
+    return graded_products(chebvander((X - (low + high) / 2) / half_range, degree))
+
+
+def graded_products(by_degree: Floats) -> Floats:
+    """From each feature's polynomials of degree 0 and up, on the last axis, to their products by total degree."""
+    n_features, degrees = by_degree.shape[-2:]
+    if n_features == 1:
         return by_degree[..., 0, 1:]
     terms = []
-    for total in range(1, degree + 1):
-        for factors in combinations_with_replacement(range(X.shape[-1]), total):
+    for total in range(1, degrees):
+        for factors in combinations_with_replacement(range(n_features), total):
             columns, powers = np.unique(factors, return_counts=True)
             terms.append(by_degree[..., columns, powers].prod(axis=-1))
     return np.stack(terms, axis=-1)

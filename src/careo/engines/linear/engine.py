@@ -4,14 +4,13 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LinearRegression
 
 from careo.core.dataset import Dataset
 from careo.engines.block import Block
 from careo.engines.linear.fits import Fitter
 from careo.engines.linear.moments import Gram
-from careo.engines.linear.outputs import CLASSIFIERS, REGRESSORS, allowed_slack, as_predictions, regression_outputs
-from careo.engines.matching import behind_scaler, is_default, is_positive
+from careo.engines.linear.outputs import LinearModels, regression_outputs
+from careo.engines.matching import behind_scaler, is_narrow_float
 from careo.engines.protocol import Answer, Engine, Request
 from careo.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
 
@@ -25,18 +24,10 @@ class LeastSquares(Engine):
     @classmethod
     def share_key(cls, estimator: Any, data: Dataset, request: Request) -> Hashable | None:
         model, scaled = behind_scaler(estimator)
-        if type(model) not in (CLASSIFIERS if data.target.n_classes else REGRESSORS):
+        if not LinearModels.takes(model, data.target) or data.matrix is None:
             return None
-        known = (
-            is_default(model, but=("alpha", "solver", "n_jobs", "random_state", "copy_X"))
-            and is_positive(getattr(model, "alpha", 1))
-            and getattr(model, "solver", "auto") in ("auto", "cholesky")
-        )
-        if not known or data.matrix is None:
-            return None
-        # scikit-learn computes in the precision of narrow floats, too coarsely for its answer to be matched.
-        narrow = data.matrix.dtype.kind == "f" and data.matrix.dtype != np.float64
-        if narrow and (scaled or not isinstance(model, LeastSquaresClassifier | LeastSquaresRegressor)):
+        is_own = isinstance(model, LeastSquaresClassifier | LeastSquaresRegressor)
+        if is_narrow_float(data.matrix) and (scaled or not is_own):
             return None
         return (scaled,) if data.matrix.shape[1] < min(_MOST_COLUMNS, request.train_share * data.n_rows) else None
 
@@ -48,16 +39,9 @@ class LeastSquares(Engine):
     def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
         super().__init__(estimators, data, request)
         assert data.matrix is not None
-        self._models = [behind_scaler(estimator)[0] for estimator in estimators]
+        self._models = LinearModels([behind_scaler(each)[0] for each in estimators], data.target, request)
         self._gram = Gram(data.matrix, regression_outputs(data.target), data.target.weights)
-        self._fitter = Fitter(
-            self._gram,
-            np.array([getattr(model, "alpha", 0.0) for model in self._models], dtype=np.float64),
-            # LinearRegression drops singular values below this share of the largest.
-            np.array([model.tol if type(model) is LinearRegression else 0.0 for model in self._models]),
-            scaled=behind_scaler(estimators[0])[1],
-            limit=allowed_slack(data.target, request),
-        )
+        self._fitter = Fitter(self._gram, self._models, scaled=behind_scaler(estimators[0])[1])
 
     def predict(self, block: Block) -> Answer:
         target, table = self.data.target, self._gram.table
@@ -70,9 +54,5 @@ class LeastSquares(Engine):
             fitted = np.empty((*coefficients.shape[:3], block.rows.shape[1]))
             for split, rows in enumerate(block.rows):
                 fitted[:, split] = coefficients[:, split] @ table.take(rows, axis=0).T
-        predictions, served = as_predictions(fitted, fits.slack, target, self.request)
-        if target.n_classes > 2 and predictions.decision is not None:
-            # It regresses on 0 and 1, where ridge uses -1 and 1.
-            own = [type(model) is LeastSquaresClassifier for model in self._models]
-            predictions.decision[own] = (predictions.decision[own] + 1) / 2
+        predictions, served = self._models.predictions(fitted, fits.slack)
         return self.answer(predictions, served & block.trains_on_every_class(target))

@@ -10,6 +10,7 @@ from careo.core.splits import Split
 from careo.engines.linear import solvers
 from careo.engines.linear.dependent import solve_dependent
 from careo.engines.linear.moments import FullMoments, Gram, Moments, full_moments, one_out_moments
+from careo.engines.linear.outputs import LinearModels
 from careo.engines.scaling import scaler_is_unsure
 
 _EPS = np.finfo(np.float64).eps
@@ -27,10 +28,11 @@ class Fits:
 
 
 class Fitter:
-    """Tries the cheapest solver first, and the next one where the slack is above `limit`."""
+    """Tries the cheapest solver first, and the next one where the slack is too large."""
 
-    def __init__(self, gram: Gram, penalties: Floats, cutoffs: Floats, *, scaled: bool, limit: float) -> None:
-        self.gram, self.penalties, self.cutoffs, self.scaled, self.limit = gram, penalties, cutoffs, scaled, limit
+    def __init__(self, gram: Gram, models: LinearModels, *, scaled: bool) -> None:
+        self.gram, self.scaled = gram, scaled
+        self.penalties, self.cutoffs, self.limit = models.penalties, models.cutoffs, models.allowed_slack
         self.probes = np.random.default_rng(0).standard_normal((gram.p, _PROBES))
 
     def fit(self, splits: list[Split]) -> Fits:

@@ -11,7 +11,7 @@ from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.dataset import Dataset
 from careo.core.predictions import Predictions
 from careo.engines.block import Block
-from careo.engines.matching import behind_scaler, is_default, is_positive
+from careo.engines.matching import behind_scaler, is_default, is_narrow_float, is_positive
 from careo.engines.neighbours.ties import MOST_TREE_COLUMNS, TieBreaker
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.scaling import scaler_is_unsure
@@ -70,10 +70,7 @@ class Neighbours(Engine):
             and model.metric in ("minkowski", "euclidean")
             and model.algorithm in ("auto", "brute", "kd_tree", "ball_tree")
         )
-        if not known or data.matrix is None:
-            return None
-        # A scaler rounds narrow floats to their own precision, and that reorders neighbours.
-        if scaled and data.matrix.dtype.kind == "f" and data.matrix.dtype != np.float64:
+        if not known or data.matrix is None or (scaled and is_narrow_float(data.matrix)):
             return None
         return scaled, model.weights, model.algorithm
 
