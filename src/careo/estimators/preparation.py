@@ -54,11 +54,11 @@ class Preparation(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.scale, self.most_levels, self.for_classes = scale, most_levels, for_classes
         self.readings = readings
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: Any, y: Any) -> Floats:
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
         columns = _columns(X)
         self.levels_, self.marked_, self.many_, codes = [], {}, [], []
         for i, position in enumerate(self.categories):

@@ -11,7 +11,8 @@ from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from careo.core.dataset import Dataset, Role
 from careo.core.errors import InputError
-from careo.estimators.preparation import Preparation
+from careo.estimators.preparation import Preparation, Readings
+from careo.reading.columns import numbers_of, series_of
 
 _MOST_INDICATOR_CELLS = 50_000_000
 
@@ -69,4 +70,15 @@ class Features:
         affordable = _MOST_INDICATOR_CELLS // (self.n_rows * max(len(categories), 1))
         most_levels = min(max(affordable, 10), 100)
         settings: dict[str, Any] = {"scale": self.scale, "most_levels": most_levels, "for_classes": self.for_classes}
-        return [Preparation(numbers, categories, dates, **settings)]
+        return [Preparation(numbers, categories, dates, readings=self._readings, **settings)]
+
+    @cached_property
+    def _readings(self) -> Readings | None:
+        by_column = {}
+        for position in (*self.positions("number"), *self.positions("date")):
+            written = series_of(self.data.X, position)
+            if written.dtype.kind not in "biufM":
+                present = written.notna().to_numpy()
+                numbers = numbers_of(self.data.X, position)[present]
+                by_column[position] = dict(zip(written[present].tolist(), numbers.tolist(), strict=True))
+        return Readings(by_column) if by_column else None

@@ -1,0 +1,1 @@
+"""Ensembles: one fit serves every smaller number of trees or rounds."""

@@ -1,0 +1,1 @@
+"""Pipelines: equal leading steps are fitted once a split."""

@@ -1,0 +1,153 @@
+"""The pipeline engine: candidates form a tree of steps, and each split goes down every branch once."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from careo.core.candidate import steps_of
+from careo.core.dataset import Dataset, take_rows
+from careo.core.seeding import split_seed
+from careo.core.splits import Split
+from careo.engines.block import Block
+from careo.engines.dispatch import Dispatch
+from careo.engines.fitting import _group_arguments, _takes_labels, fit, guarded, seeded_clone
+from careo.engines.likeness import likeness
+from careo.engines.pipeline import ranks
+from careo.engines.pipeline.stages import Stage, own
+from careo.engines.protocol import Answer, Engine, Request
+from careo.engines.refit import Refit
+from careo.engines.registry import find_families
+
+
+@dataclass(eq=False)
+class _Node:
+    """The models that share every step up to and including this one."""
+
+    step: Any = None
+    models: list[int] = field(default_factory=list)
+    ending: list[int] = field(default_factory=list)
+    """Those whose next step is their last."""
+    next: dict[Hashable, "_Node"] = field(default_factory=dict)
+
+
+class Pipelines(Engine):
+    name = "pipeline"
+
+    @classmethod
+    def share_key(cls, estimator: Any, data: Dataset, request: Request) -> Hashable | None:
+        if not _is_plain(estimator) or len(steps := steps_of(estimator)) < 2:
+            return None
+        if data.target.groups is not None and any(map(_group_arguments, steps[:-1])):
+            return None
+        return ranks.likeness_but_for_rank(steps[0])
+
+    def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
+        super().__init__(estimators, data, request)
+        self.root, self.last_steps = _Node(), []
+        for model, estimator in enumerate(estimators):
+            node, (*leading, last) = self.root, steps_of(estimator)
+            for step in leading:
+                node = node.next.setdefault(likeness(step), _Node(step))
+                node.models.append(model)
+            node.ending.append(model)
+            self.last_steps.append(last)
+
+    def predict(self, block: Block) -> Answer:
+        answer, X = self.blank_answer(block), self.data.X
+        for i, split in enumerate(block.splits):
+            _Walk(self, block, i, answer).down(self.root, Stage(take_rows(X, split.train), take_rows(X, split.test)))
+        return answer
+
+
+class _Walk:
+    """One split's way through the tree. It fills in the answer."""
+
+    def __init__(self, engine: Pipelines, block: Block, i: int, answer: Answer) -> None:
+        self.engine, self.block, self.i, self.answer = engine, block, i, answer
+        self.seed = split_seed(engine.request.seed, block.numbers[i])
+        self.train, self.test = block.splits[i].train, block.splits[i].test
+        self.target = engine.data.target.take(self.train)
+
+    def down(self, node: _Node, stage: Stage) -> None:
+        if node.ending:
+            self._finish(node.ending, stage)
+        nested: dict[Hashable, list[_Node]] = {}
+        for child in node.next.values():
+            if ranks.is_nested(child.step, stage):
+                nested.setdefault(ranks.likeness_but_for_rank(child.step), []).append(child)
+            elif after := self._through(child.step, child.models, stage):
+                self.down(child, after)
+        for children in nested.values():
+            largest = max(children, key=lambda child: child.step.n_components)
+            if after := self._through(largest.step, [model for child in children for model in child.models], stage):
+                for child in children:
+                    self.down(child, ranks.first_columns(after, child.step.n_components))
+
+    def _through(self, step: Any, models: list[int], stage: Stage) -> Stage | None:
+        """None if the step failed, and so all these models."""
+        with guarded(self.answer, models, self.i, self.seed):
+            target = self.target
+            as_written = target.classes is None or _takes_labels(step, target.classes)
+            y = (target.decode(target.y) if as_written else target.y).copy()
+            return stage.through(seeded_clone(step, self.seed), y, with_train=self.block.with_train)
+        return None
+
+    def _finish(self, models: list[int], stage: Stage) -> None:
+        shared = self._through_engines(models, stage) if stage.is_array else []
+        train_places, test_places = self.block.places(self.i)
+        request = self.engine.request
+        for model in (model for model in models if model not in shared):
+            with guarded(self.answer, [model], self.i, self.seed):
+                fitted = fit(seeded_clone(self.engine.last_steps[model], self.seed), own(stage.train), self.target)
+                parts = [(test_places, fitted.predict(own(stage.test), request))]
+                if self.block.with_train:
+                    parts.append((train_places, fitted.predict(stage.own_seen(), request)))
+                self.answer.put(model, self.i, Pipelines.name, *parts)
+                fitted.report(self.answer, model, self.i)
+
+    def _through_engines(self, models: list[int], stage: Stage) -> list[int]:
+        """Hand the last steps that have an engine a table of their own with one split. Returns those models."""
+        if any(part.shape[1] != stage.train.shape[1] for part in stage.parts):
+            return []
+        rows = np.concatenate([self.train, self.test, self.train][: len(stage.parts)])
+        if list(map(len, stage.parts)) != [len(self.train), len(self.test), len(self.train)][: len(stage.parts)]:
+            return []
+        data = Dataset(np.vstack(stage.parts), self.engine.data.target.take(rows))
+        n_train, n_test = len(self.train), len(self.test)
+        request = replace(self.engine.request, n_splits=1, train_share=n_train / len(rows), threads=1)
+        families = find_families([self.engine.last_steps[model] for model in models], data, request)
+        shared = [models[member] for family in families if family.engine is not Refit for member in family.members]
+        if not shared:
+            return []
+        split = Split(len(rows), np.arange(n_train, len(rows)))
+        block = Block((split,), (self.block.numbers[self.i],), self.block.with_train and stage.seen is None)
+        inner = Dispatch([self.engine.last_steps[model] for model in shared], data, request).predict(block)
+        inner_train, inner_test = block.places(0)
+        train_places, test_places = self.block.places(self.i)
+        sides = [(test_places, inner_test[:n_test])]
+        if self.block.with_train:
+            sides.append((train_places, inner_train if stage.seen is None else inner_test[n_test:]))
+        for member, model in enumerate(shared):
+            if served_by := inner.engines[member, 0]:
+                name = Pipelines.name if served_by == Refit.name else f"{Pipelines.name}+{served_by}"
+                parts = [(places, inner.predictions.at((member, 0, at))) for places, at in sides]
+                self.answer.put(model, self.i, name, *parts)
+        self.answer.remarks += [(shared[member], self.i, kind, text) for member, _, kind, text in inner.remarks]
+        return shared
+
+
+def _is_plain(estimator: Any) -> bool:
+    """A pipeline that does nothing but run its steps, as does any nested in it."""
+    if type(estimator) is not Pipeline or estimator.transform_input is not None:
+        return False
+    names, steps = zip(*estimator.steps, strict=True)
+    skipped = [step is None or step == "passthrough" for step in steps]
+    return (
+        len(set(names)) == len(names)
+        and not skipped[-1]
+        and all(skip or hasattr(step, "transform") for step, skip in zip(steps[:-1], skipped, strict=False))
+        and all(_is_plain(step) for step in steps if type(step) is Pipeline)
+    )

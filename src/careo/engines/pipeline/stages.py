@@ -1,0 +1,76 @@
+"""One split's rows on their way through a pipeline."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import TransformerMixin
+
+from careo.core.candidate import steps_of
+from careo.estimators.preparation import Preparation
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    train: Any
+    """What the next step is fitted on: it comes from `fit_transform`."""
+    test: Any
+    seen: Any = None
+    """The training rows from `transform`, for predicting them, where that differs: as it does for TargetEncoder."""
+
+    @property
+    def is_array(self) -> bool:
+        return all(type(part) is np.ndarray and part.ndim == 2 for part in self.parts)
+
+    @property
+    def parts(self) -> list[Any]:
+        return [self.train, self.test] if self.seen is None else [self.train, self.test, self.seen]
+
+    def own_seen(self) -> Any:
+        return own(self.train if self.seen is None else self.seen)
+
+    def map(self, function: Callable[[Any], Any]) -> Self:
+        return type(self)(*map(function, self.parts))
+
+    def through(self, step: Any, y: Any, *, with_train: bool) -> Self:
+        """Fit `step` itself, as a pipeline would."""
+        if hasattr(step, "fit_transform"):
+            train = step.fit_transform(own(self.train), y)
+        else:
+            X = own(self.train)
+            train = step.fit(X, y).transform(X)
+        test, seen = step.transform(own(self.test)), None
+        if with_train and not (self.seen is None and _transforms_as_it_fitted(step)):
+            seen = step.transform(self.own_seen())
+        return type(self)(train, test, seen)
+
+
+def own(X: Any) -> Any:
+    """A copy in the same layout. A step may change its input, and other models need it too."""
+    if isinstance(X, np.ndarray):
+        return X.copy(order="K")
+    return X.copy() if sparse.issparse(X) or hasattr(X, "iloc") else copy.deepcopy(X)
+
+
+def _transforms_as_it_fitted(step: Any) -> bool:
+    """Whether `transform` is known to repeat what `fit_transform` gave."""
+    if type(step) is Preparation:
+        return step.target_encoder_ is None
+    if not type(step).__module__.startswith(("sklearn.", "careo.")):
+        return False
+    parts: Sequence[Any]
+    match type(step).__name__:
+        case "ColumnTransformer":
+            parts = [part for _, part, _ in step.transformers_ if not isinstance(part, str)]
+        case "Pipeline":
+            parts = steps_of(step)
+        case _:
+            return _unwrapped(type(step).fit_transform) is _unwrapped(TransformerMixin.fit_transform)
+    return all(map(_transforms_as_it_fitted, parts))
+
+
+def _unwrapped(method: Any) -> Any:
+    return getattr(method, "__wrapped__", method)
