@@ -49,6 +49,5 @@ def check(evidence: Evidence) -> Finding | None:
         **tried,
     }
     gains = [remedy["gain"] for remedy in tried["remedies"].values()]
-    helps = bool(gains) and not evidence.is_perfect(tried["score"])
-    helps = helps and max(gains) > _WORTHWHILE * abs(evidence.loss(tried["score"]))
-    return Finding("collinear-features", "warning" if helps else "info", linear, names, values | {"helps": helps})
+    helps = bool(gains) and max(gains) > _WORTHWHILE * abs(evidence.loss(tried["score"]))
+    return Finding("collinear-features", "warning" if helps else "info", linear, names, values)

@@ -66,7 +66,7 @@ def _repeats_naturally(table: Table, rows: Ints, hashes: Array, keys: Ints) -> b
     if _pairs(shuffled) > pairs / 2:
         return True
     variety = np.array([len(pd.unique(column)) for column in hashes.T])
-    plain = np.flatnonzero((variety > 1) & (variety**2 < len(rows)))
+    plain = np.flatnonzero((variety > 1) & (variety < keys.max() / 2))
     plain = plain[np.argsort(variety[plain], kind="stable")[:_COLUMNS_LEFT_OUT]]
     return sum(_pairs(whole - hashes[:, column]) - pairs for column in plain) > pairs / 2
 

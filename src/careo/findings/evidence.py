@@ -85,6 +85,10 @@ class Evidence:
         """Whether only rounding keeps a built-in metric from its best value."""
         return isinstance(self.metric, BuiltInMetric) and self.loss(score) <= _ROUNDING * self.loss(self.no_skill)
 
+    def tidy(self, score: float) -> float:
+        """Without the rounding error that would show a perfect fit as 9e-24."""
+        return float(round(score)) if self.is_perfect(score) else score
+
     def is_worse(self, model: str, rival: str) -> bool:
         return difference(self.run, model, rival, self.metric).outcome == "worse"
 

@@ -103,7 +103,8 @@ def _judged(evidence: Evidence, leaders: Sequence[Standing], run: Run, *, either
     if overtaken and (not last.best or difference(run, first.name, last.name, evidence.metric).outcome == "worse"):
         effect = "winner"
     names = [row.name for row in leaders]
-    return Price(names, [row.mean for row in leaders], [after[name] for name in names], len(run.plan), effect)
+    before, now = [evidence.tidy(row.mean) for row in leaders], [evidence.tidy(after[name]) for name in names]
+    return Price(names, before, now, len(run.plan), effect)
 
 
 def _silenced(evidence: Evidence, positions: Sequence[int]) -> Dataset:

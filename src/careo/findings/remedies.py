@@ -60,6 +60,8 @@ def tried_remedies(evidence: Evidence, model: str) -> dict[str, Any]:
         run = rerun(evidence, [ending_in(plain, "plain", last), *remedies], data, same_splits(evidence))
         scores = mean_scores(run)
         before = scores.pop("plain")
+        if evidence.is_perfect(before):
+            scores = {}
         gains = {
             name: {"score": score, "gain": evidence.loss(before) - evidence.loss(score)}
             for name, score in scores.items()

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 _ON_DATA = (
     "leaking_column",
     "hidden_groups",
-    "time_order",
     "duplicate_rows",
+    "time_order",
     "identifier_column",
     "rank_loss",
     "collinear_features",

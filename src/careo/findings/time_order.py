@@ -10,7 +10,7 @@ from careo.findings.finding import Finding
 from careo.findings.resemblance import within_groups
 from careo.findings.table import Table, as_outputs, level_codes
 from careo.reading.columns import numbers_of
-from careo.reading.derived_keys import ROW_ORDER
+from careo.reading.derived_keys import ROW_ORDER, duplicate_groups
 
 _FEWEST_ROWS, _FEWEST_TIMES = 30, 5
 _MOST_ROWS = 50_000
@@ -32,13 +32,19 @@ def check(evidence: Evidence) -> Finding | None:
         position = max(drifts, key=lambda p: drifts[p])
         return _priced(evidence, "date", [position], dates[position], drifts[position])
     order = np.arange(target.n_rows - table.data.n_holdout)
+    if copies := evidence.earlier("duplicate-rows"):
+        # A copy beside its original is no drift.
+        order = np.sort(np.unique(duplicate_groups(table.data.X, table.data.columns)[order], return_index=True)[1])
     if (
         len(order) < _FEWEST_ROWS
         or _sorted_by_target_or_group(evidence, order)
         or not (drift := _drift(evidence, order))
     ):
         return None
-    sorting = _sorting_columns(table, order)
+    # Forward splits also keep most copies apart, so a faint drift would be charged for what the copies cost.
+    if copies and copies.severity == "critical" and drift < _PLAIN_DRIFT:
+        return None
+    sorting = _sorting_columns(table)
     for position in sorting:
         if names_a_time(table.names([position])[0]) and table.columns[position].role == "number":
             times = numbers_of(table.data.X, position)
@@ -92,9 +98,9 @@ def _sorted_by_target_or_group(evidence: Evidence, order: Ints) -> bool:
     return _is_monotonic(y)
 
 
-def _sorting_columns(table: Table, order: Ints) -> list[int]:
+def _sorting_columns(table: Table) -> list[int]:
     """The features by which the file is sorted."""
-    at = np.flatnonzero(table.rows < len(order))
+    at = np.flatnonzero(table.rows < table.data.n_rows - table.data.n_holdout)
     at = at[np.argsort(table.rows[at])]
     numbers = [p for p, values in zip(table.numeric, table.numbers[at].T, strict=True) if _is_monotonic(values)]
     categories = table.with_role("category")

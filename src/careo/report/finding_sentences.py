@@ -136,8 +136,9 @@ def _heavy_tail(words: Wording) -> list[str]:
 def _collinear(words: Wording) -> list[str]:
     values, say = words.values, words.say
     inflation = say.number(next(iter(values["inflation"].values())), 2)
+    worst = words.few(words.finding.columns[:_MOST_NAMES])
     condition = say.number(values["condition_number"], 2)
-    sentences = [words("found", count=values["count"], inflation=inflation, condition=condition)]
+    sentences = [words("found", columns=worst, count=values["count"], inflation=inflation, condition=condition)]
     if tried := [words(name, score=words.score(remedy["score"])) for name, remedy in values["remedies"].items()]:
         sentences.append(words("tried", score=words.score(values["score"]), tried=tried))
     return sentences
