@@ -20,6 +20,7 @@ from careo.engines.scaling import scaler_is_unsure
 from careo.estimators.polynomial import PolynomialTerms, chebyshev_terms, graded_products
 
 _MOST_TERMS = 150
+_LARGEST_OFFSET = 1e4
 
 
 def _parts(estimator: Any) -> tuple[bool, Any, bool, Any] | None:
@@ -87,8 +88,11 @@ class Polynomial(Engine):
     def _terms(self, block: Block, mask: Floats) -> tuple[Floats, Floats]:
         """Splits by terms by training rows, and by places."""
         train = self._X[block.train_rows]
-        # A scaler leaves a constant column as rounding noise, which products then spread. Dividing by 0 declines that.
-        centre, scale = (a[:, None] for a in _scaler(train.mT, mask)) if self._scaled_before else (0.0, 1.0)
+        centre, scale = np.zeros(1), np.ones(1)
+        if self._scaled_before:
+            centre, scale = (values[:, None] for values in _scaler(train.mT, mask))
+            # Products spread the rounding in the scaler's mean, which we cannot reproduce. NaN declines the split.
+            scale = np.where(np.abs(centre) < _LARGEST_OFFSET * scale, scale, np.nan)
         low, high = ((extreme(train, axis=1, keepdims=True) - centre) / scale for extreme in (np.min, np.max))
 
         def expand(rows: Ints) -> Floats:
