@@ -1,0 +1,38 @@
+"""Variance, the rest, and the noise floor, on real data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from careo.analysis.decomposition import Terms, decompose, size_and_parts
+from careo.analysis.losses import Loss
+from careo.analysis.noise_floor import Bound, noise_bounds, tightest
+from careo.analysis.parts import Cutter
+from careo.analysis.runner import Log, running
+from careo.execution.experiment import Experiment
+
+ROUNDS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposed:
+    log: Log
+    loss: Loss
+    rounds: int
+    terms: Terms
+    bounds: list[Bound]
+
+    @property
+    def ceiling(self) -> Bound:
+        """The noise floor is at most this."""
+        return tightest(self.bounds, self.loss.target.n_rows)
+
+
+def take_apart(experiment: Experiment, loss: Loss, n_train: int | None) -> Decomposed:
+    rounds = experiment.plan
+    cutter = Cutter(loss.target, rounds, experiment.seed)
+    size, parts = size_and_parts(cutter, loss, n_train)
+    with running(experiment, len(rounds) * parts) as runner:
+        terms = decompose(runner, cutter, loss, size, parts)
+        runner.log.require(np.isfinite(terms.loss.value))
+        return Decomposed(runner.log, loss, len(rounds), terms, noise_bounds(runner, loss, rounds, terms))

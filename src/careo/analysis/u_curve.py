@@ -1,0 +1,45 @@
+"""Error along a flexibility parameter: its minimum, and where overfitting starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from careo.analysis.estimate import Estimate
+from careo.analysis.flexibility import Ladder, ladders
+from careo.core.arrays import Floats
+from careo.core.candidate import ModelInfo
+
+
+@dataclass(frozen=True, eq=False)
+class UCurve:
+    ladder: Ladder
+    models: list[int]
+    """For each rung, the model's position in the analysis."""
+    best: int
+    overfits: int | None
+    """The first rung past the best from which test error stays higher beyond chance, while training error does not."""
+
+
+def u_curves(models: Sequence[ModelInfo], test: Estimate, train: Floats) -> list[UCurve]:
+    """One for each ladder among the measured models; that with the lowest minimum first."""
+    position = {model.name: i for i, model in enumerate(models)}
+    curves = []
+    for ladder in ladders([model for model, value in zip(models, test.value, strict=True) if np.isfinite(value)]):
+        rungs = [position[name] for name in ladder.names]
+        best = int(test.value[rungs].argmin())
+        curves.append(UCurve(ladder, rungs, best, _start_of_overfitting(test[rungs], train[rungs], best)))
+    return sorted(curves, key=lambda curve: (test.value[curve.models[curve.best]], -len(curve.models)))
+
+
+def _start_of_overfitting(test: Estimate, train: Floats, best: int) -> int | None:
+    least = test.value[best]
+    # A few wild fits swell the standard error as much as the error itself, so a doubled error counts in any case.
+    # Rounding alone never does.
+    higher = ((test - test[best]).low > 0) | (test.value > 2 * least)
+    worse = higher & (test.value - least > 1e-9 * np.median(test.value)) & (train <= train[best])
+    for rung in range(best + 1, len(worse)):
+        recovers = ~worse[rung:] & (test.value[rung:] < test.value[rung])
+        if worse[rung] and not recovers.any():
+            return rung
+    return None

@@ -1,0 +1,114 @@
+"""What the analyses share: their arguments, and what each of their results can do."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from careo.analysis.losses import Loss, resolve_loss, task_of_loss
+from careo.analysis.rounds import make_rounds
+from careo.analysis.runner import Log, Trouble
+from careo.analysis.u_curve import UCurve
+from careo.api.result import Result
+from careo.core.errors import InputError
+from careo.core.seeding import resolve_seed
+from careo.core.target import Task
+from careo.execution.experiment import Experiment, Workers
+from careo.lineup.candidates import make_candidates, task_of
+from careo.reading.intake import make_dataset
+from careo.report.document import Paragraph
+from careo.report.voice import Voice
+
+
+def experiment_on(
+    models: Any,
+    X: Any,
+    y: Any,
+    loss: str | None,
+    rounds: int,
+    /,
+    *,
+    cv: Any = None,
+    gap: int | None = None,
+    task: Task | None = None,
+    scale: bool = True,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+    engine: str = "auto",
+    executor: Any = None,
+    timeout: float | None = None,
+    **about_rows: Any,
+) -> tuple[Experiment, Loss]:
+    """The keywords mean what they do in `compare`. The plan has at least so many `rounds`."""
+    workers, seed = Workers(n_jobs, executor, timeout, progress, engine), resolve_seed(random_state)
+    data = make_dataset(X, y, task=task or task_of(models) or task_of_loss(loss), **about_rows)
+    chosen = resolve_loss(loss, data.target)
+    candidates, plan = make_candidates(models, data, scale=scale), make_rounds(cv, data, rounds, seed, gap)
+    return Experiment(data, candidates, plan, (chosen.metric,), seed, workers=workers), chosen
+
+
+class Analysis(Result):
+    def __init__(self, log: Log) -> None:
+        self._log = log
+
+    @abstractmethod
+    def summary(self) -> pd.DataFrame: ...
+
+    @property
+    def failures(self) -> list[Trouble]:
+        """Each distinct failure once, with its `model`, the number of `fits` and the `message`."""
+        return self._log.troubles("failure")
+
+    def _by_model(self, columns: Mapping[str, Any]) -> pd.DataFrame:
+        return pd.DataFrame(columns, pd.Index(self._log.names, name="model"))
+
+    def _fields_with(self, say: Voice, **own: Any) -> dict[str, Any]:
+        answer = self._document(say).sections[0].parts
+        return {
+            **own,
+            "reading": " ".join(part.text for part in answer if isinstance(part, Paragraph)),
+            "models": records(self.summary().rename_axis(index={"model": "name"})),
+            "notes": [say.note(note) for note in self._log.notes],
+            "failures": self.failures,
+        }
+
+
+class AlongFlexibility(Analysis):
+    def __init__(self, log: Log, curves: list[UCurve]) -> None:
+        super().__init__(log)
+        self._curves = curves
+
+    def flexibility(self) -> pd.DataFrame:
+        """The summary along a flexibility parameter, from rigid to flexible. Of several families, the best.
+
+        `minimum` marks the lowest test error; `overfitting` is true from where test error has risen beyond chance.
+        """
+        if not self._curves:
+            raise InputError(
+                'no three models differ in one flexibility parameter alone. Pass a family, such as "poly:degree=1..9".'
+            )
+        curve = self._curves[0]
+        rungs = np.arange(len(curve.models))
+        table = self.summary().iloc[curve.models].reset_index()
+        table["minimum"] = rungs == curve.best
+        table["overfitting"] = rungs >= (len(rungs) if curve.overfits is None else curve.overfits)
+        return table.set_axis(pd.Index(curve.ladder.values, name=curve.ladder.parameter))
+
+    def _fields_with(self, say: Voice, **own: Any) -> dict[str, Any]:
+        families = [
+            {
+                "parameter": curve.ladder.parameter,
+                "models": curve.ladder.names,
+                "minimum": curve.ladder.names[curve.best],
+                "overfitting_from": None if curve.overfits is None else curve.ladder.names[curve.overfits],
+            }
+            for curve in self._curves
+        ]
+        return super()._fields_with(say, **own) | {"flexibility": families}
+
+
+def records(table: pd.DataFrame) -> list[Any]:
+    return table.reset_index().to_dict("records")
