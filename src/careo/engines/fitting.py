@@ -23,6 +23,11 @@ from careo.core.target import Target
 from careo.engines.protocol import Answer, Request
 
 _OWN_THREAD_POOLS = ("lightgbm", "xgboost")
+_LIKELIEST = (
+    ("sklearn", "RandomForestClassifier"),
+    ("sklearn", "ExtraTreesClassifier"),
+    ("lightgbm", "LGBMClassifier"),
+)
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:
@@ -36,6 +41,8 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
             changes[path] = seed
         elif name == "n_jobs" and (value is not None or _library(parameters.get(owner, copy)) in _OWN_THREAD_POOLS):
             changes[path] = 1
+        elif name == "boosting_type" and _would_chatter(parameters.get(owner, copy)):
+            changes[path.removesuffix(name) + "verbose"] = -1
     return copy.set_params(**changes) if changes else copy
 
 
@@ -77,6 +84,8 @@ class Fitted:
             values = np.asarray(estimator.decision_function(X))
             values = np.column_stack([-values, values]) if values.size == len(values) else values
             decision = self._by_class(values, absent=float(np.finfo(np.float64).min))
+        if probability is not None and _predicts_the_likeliest(estimator):
+            return Predictions(probability.argmax(axis=1), probability, decision)
         return Predictions(self.encode(_one_a_row(estimator.predict(X))), probability, decision)
 
     def encode(self, predicted: Array) -> Ints:
@@ -110,14 +119,14 @@ def fit(estimator: Any, X: Any, target: Target) -> Fitted:
     y, labels, codes = target.y.copy(), None, None
     if target.classes is not None:
         codes = np.flatnonzero(np.bincount(y))
-        labels = target.classes[codes] if _takes_labels(estimator, target.classes) else np.arange(len(codes))
+        labels = target.classes[codes] if takes_labels(estimator, target.classes) else np.arange(len(codes))
         y = labels[np.searchsorted(codes, y)]
     arguments: dict[str, Array] = {}
     if target.weights is not None:
         arguments |= dict.fromkeys(_weight_arguments(estimator), target.weights.copy())
     unweighted = target.weights is not None and not arguments
     if target.groups is not None:
-        arguments |= dict.fromkeys(_group_arguments(estimator), target.groups.copy())
+        arguments |= dict.fromkeys(group_arguments(estimator), target.groups.copy())
     if arguments:
         with config_context(enable_metadata_routing=False):
             estimator.fit(X, y, **arguments)
@@ -143,9 +152,9 @@ def _weight_arguments(estimator: Any) -> list[str]:
     return _weight_arguments(inner) if inner is not None and _library(estimator) == "sklearn" else []
 
 
-def _group_arguments(estimator: Any) -> list[str]:
+def group_arguments(estimator: Any) -> list[str]:
     if isinstance(estimator, Pipeline):
-        return [f"{name}__{argument}" for name, step in estimator.steps for argument in _group_arguments(step)]
+        return [f"{name}__{argument}" for name, step in estimator.steps for argument in group_arguments(step)]
     return ["groups"] if splits_by_group(estimator) or has_fit_parameter(estimator, "groups") else []
 
 
@@ -156,12 +165,23 @@ def splits_by_group(estimator: Any) -> bool:
     return isinstance(cv, GroupsConsumerMixin) or (own_splitter and isinstance(estimator, BaseSearchCV))
 
 
-def _takes_labels(estimator: Any, classes: Array) -> bool:
+def takes_labels(estimator: Any, classes: Array) -> bool:
     """Labels as written keep `class_weight` working. XGBoost wants 0, 1, ...; scikit-learn refuses fractions."""
     if classes.dtype.kind == "f" and (classes % 1).any():
         return False
     parts = (estimator, *estimator.get_params(deep=True).values())
     return all(_library(part) != "xgboost" for part in parts)
+
+
+def _predicts_the_likeliest(estimator: Any) -> bool:
+    """Whether `predict` would only work out the probabilities again, at a cost that matters."""
+    kind = _library(estimator), type(estimator).__name__
+    return kind in _LIKELIEST or (kind == ("sklearn", "KNeighborsClassifier") and estimator.weights == "uniform")
+
+
+def _would_chatter(estimator: Any) -> bool:
+    """Unless told otherwise, LightGBM writes several lines a fit to standard output, where results go."""
+    return _library(estimator) == "lightgbm" and not {"verbose", "verbosity"} & set(estimator.get_params())
 
 
 def _library(thing: object) -> str:

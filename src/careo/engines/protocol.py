@@ -83,6 +83,8 @@ class Engine(ABC):
     batched: ClassVar[bool] = False
     """True for our own array code, which takes many splits at once, releases the GIL and runs in threads.
     False for an engine that fits estimators: it gets one split at a time, in a process if that pays."""
+    fewest_members: ClassVar[int] = 1
+    """A smaller family has nothing to share, and is refitted."""
 
     def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
         self.estimators, self.data, self.request = estimators, data, request

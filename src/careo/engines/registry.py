@@ -15,6 +15,8 @@ ENGINES = (
     "linear.engine:LeastSquares",
     "linear.polynomial:Polynomial",
     "search:Search",
+    "ensembles.engine:Ensembles",
+    "pipeline.engine:Pipelines",
 )
 
 
@@ -33,4 +35,8 @@ def find_families(estimators: Sequence[Any], data: Dataset, request: Request, *,
             if (key := engine.share_key(estimator, data, request)) is not None:
                 members.setdefault((engine, key), []).append(position)
                 break
-    return [Family(engine, tuple(positions)) for (engine, _), positions in members.items()]
+    families = []
+    for (engine, _), positions in members.items():
+        gains = len(positions) >= engine.fewest_members
+        families += [Family(engine, tuple(positions))] if gains else [Family(Refit, (i,)) for i in positions]
+    return families
