@@ -13,7 +13,7 @@ from careo.core.seeding import split_seed
 from careo.core.splits import Split
 from careo.engines.block import Block
 from careo.engines.dispatch import Dispatch
-from careo.engines.fitting import _group_arguments, _takes_labels, fit, guarded, seeded_clone
+from careo.engines.fitting import fit, group_arguments, guarded, seeded_clone, takes_labels
 from careo.engines.likeness import likeness
 from careo.engines.pipeline import ranks
 from careo.engines.pipeline.stages import Stage, own
@@ -40,7 +40,7 @@ class Pipelines(Engine):
     def share_key(cls, estimator: Any, data: Dataset, request: Request) -> Hashable | None:
         if not _is_plain(estimator) or len(steps := steps_of(estimator)) < 2:
             return None
-        if data.target.groups is not None and any(map(_group_arguments, steps[:-1])):
+        if data.target.groups is not None and any(map(group_arguments, steps[:-1])):
             return None
         return ranks.likeness_but_for_rank(steps[0])
 
@@ -90,7 +90,7 @@ class _Walk:
         """None if the step failed, and so all these models."""
         with guarded(self.answer, models, self.i, self.seed):
             target = self.target
-            as_written = target.classes is None or _takes_labels(step, target.classes)
+            as_written = target.classes is None or takes_labels(step, target.classes)
             y = (target.decode(target.y) if as_written else target.y).copy()
             return stage.through(seeded_clone(step, self.seed), y, with_train=self.block.with_train)
         return None
