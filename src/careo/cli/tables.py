@@ -1,41 +1,171 @@
 """Options that name a table and its columns. The command gets `X`, `y` and the like for the Python call."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from careo.cli.options import bundle
+from careo.cli.options import Decorator, bundle
+from careo.cli.output import note
+from careo.core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from careo.reading.table import Reading
+
+_DIALECT = ("sep", "decimal", "header", "skip", "sheet", "dates", "encoding", "na", "text")
+
+
+def read_shown(path: str, **reading: Any) -> "pd.DataFrame":
+    """As `read_table`, with one line on standard error that says what was read and guessed."""
+    return _read([path], reading, lambda name: True)[0].frame
+
+
+def _read(paths: Sequence[str], reading: dict[str, Any], needed: Callable[[str], bool]) -> list["Reading"]:
+    from careo.reading.dialect import Dialect
+    from careo.reading.table import read
+    from careo.report.check import reading_line
+    from careo.report.voice import Voice, language_of_locale
+
+    na = (part for each in reading.get("na", ()) for part in _values(each))
+    readings = read(
+        paths, Dialect(**{**reading, "na": tuple(na), "text": _with_parts(reading.get("text", ()))}), needed
+    )
+    say = Voice(click.get_current_context().params.get("lang") or language_of_locale())
+    for each in readings:
+        note(reading_line(each.source, each.frame.shape, each.guesses, say))
+    return readings
 
 
 def _table(file: str, target: str, holdout: str | None, **options: Any) -> dict[str, Any]:
-    from careo.reading.table import read_table
+    from careo.reading.names import folded
 
-    for key in ("features", "drop", "categorical", "classes", "na"):
-        options[key] = [part for each in options[key] for part in each.split(",")] or None
-    if holdout:
-        options["holdout"] = (read_table(holdout), target)
-    return {"X": read_table(file), "y": target, **{key: value for key, value in options.items() if value is not None}}
+    reading = {key: options.pop(key) for key in _DIALECT}
+    if file == holdout == "-":
+        raise InputError("standard input can be read only once. Name a file for the table or for the holdout.")
+    # As written, since subjects 1.1 and 1.10 are two.
+    reading["text"] += (options["groups"],) if options["groups"] else ()
+    labels = (target,) if options["task"] == "classification" or options["classes"] else ()
+    spared = {folded(name) for name in _with_parts((*options["drop"], *options["categorical"], *labels))}
+    chosen = (*options["features"], target, options["time"] or "", options["sample_weight"] or "")
+    used = {folded(name) for name in _with_parts(chosen)}
+
+    def needed(name: str) -> bool:
+        return folded(name) not in spared and (not options["features"] or folded(name) in used)
+
+    main, *held = _read([file, holdout] if holdout else [file], reading, needed)
+    target = _column(target, main)
+    for key in ("features", "drop", "categorical"):
+        options[key] = [_column(name, main) for name in _parts(options[key], list(main.frame.columns))] or None
+    options["classes"] = (
+        _parts(options["classes"], main.frame[target].unique().tolist()) if options["classes"] else None
+    )
+    if options["sample_weight"]:
+        options["sample_weight"] = _column(options["sample_weight"], main)
+    options["holdout"] = (held[0].frame, target) if held else None
+    options["na"] = "" if "" in reading["na"] else None
+    return {"X": main.frame, "y": target, **{key: value for key, value in options.items() if value is not None}}
 
 
-def _columns(flag: str, help: str) -> Any:
+def _column(name: str, reading: "Reading") -> str:
+    from careo.reading.names import position_of
+
+    names = list(reading.frame.columns)
+    numbered = all(each.isdigit() for each in names)
+    if numbered and name in ("last", "-1"):
+        return names[-1]
+    try:
+        return names[position_of(name, names, where=reading.source)]
+    except InputError as error:
+        if numbered and not name.isdigit():
+            hint = "No header was found, so columns go by position from 0; use --header if there is one."
+        elif name.isdigit() and not numbered:
+            hint = "The first row was taken as a header; use --no-header if it is data."
+        else:
+            raise
+        raise InputError(f"{error} {hint}") from None
+
+
+def _parts(values: Sequence[str], known: Sequence[Any]) -> list[str]:
+    """Commas part names, except in a name that has one."""
+    from careo.reading.names import folded
+
+    whole = {folded(each) for each in known} if values else set()
+    parts = (part for each in values for part in ([each] if folded(each) in whole else each.split(",")))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _with_parts(values: Sequence[str]) -> tuple[str, ...]:
+    """Every name that these may stand for, before the columns are known."""
+    return (*values, *(part for each in values for part in each.split(",")))
+
+
+def _values(na: str) -> list[str]:
+    """A list is parted at commas, but -200,0 is one number."""
+    from careo.reading.numbers import is_number
+
+    return (
+        [na.strip()] if is_number(na) and na.endswith("0") and ",0" in na else [each.strip() for each in na.split(",")]
+    )
+
+
+def _listed(flag: str, help: str) -> Decorator:
     return click.option(flag, multiple=True, metavar="A,B", help=help)
 
+
+_READING = (
+    _listed("--na", "More values that stand for missing, such as -200."),
+    _listed("--text", "Keep these columns as written."),
+    click.option("--sep", metavar="CHAR", help="The separator: a character, tab or space."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
+    click.option("--skip", type=int, metavar="N", help="Lines above the header."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option(
+        "--dates",
+        type=click.Choice(["day-first", "month-first", "year-first"]),
+        metavar="ORDER",
+        help="day-first, month-first or year-first.",
+    ),
+    click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."),
+)
+
+reading_options = bundle("reading", dict, *_READING)
+"""Only the overrides of how a file is read, for `read_shown`."""
 
 table_options = bundle(
     "table",
     _table,
     click.argument("file"),
-    click.option("--target", required=True, metavar="COLUMN", help="What to predict; from 0 if there is no header."),
-    click.option("--task", type=click.Choice(["classification", "regression"]), help="By default, the target decides."),
-    _columns("--features", "Use only these columns."),
-    _columns("--drop", "Leave these columns out."),
-    _columns("--categorical", "Treat these columns as categories."),
-    _columns("--classes", "Keep only the rows of these classes."),
+    click.option(
+        "--target",
+        required=True,
+        metavar="COLUMN",
+        help="What to predict: a name, or with no header a position from 0.",
+    ),
+    click.option(
+        "--task",
+        type=click.Choice(["classification", "regression"]),
+        metavar="TASK",
+        help="classification or regression, if the target misleads.",
+    ),
+    _listed("--features", "Use only these columns."),
+    _listed("--drop", "Leave these columns out."),
+    _listed("--categorical", "Treat these columns as categories."),
+    _listed("--classes", "Keep only the rows of these classes."),
     click.option("--positive", metavar="LABEL", help="The positive class, of two."),
     click.option("--weight", "sample_weight", metavar="COLUMN", help="Each row's weight in fit and score."),
-    click.option("--group", "groups", metavar="COLUMN", help="Rows that share this stay on one side of a split."),
-    click.option("--time", metavar="COLUMN", help="Train on the past and test on what follows."),
+    click.option(
+        "--group",
+        "groups",
+        metavar="COLUMN",
+        help="Rows that share this stay on one side of a split. Also COLUMN~REGEX, or duplicates.",
+    ),
+    click.option(
+        "--time", metavar="COLUMN", help="Train on the past and test on what follows. Also rows, for their order."
+    ),
     click.option("--gap", type=int, metavar="N", help="Distinct times left out between training and test."),
     click.option("--holdout", metavar="FILE", help="Your own test rows: scored, then pooled and split again."),
-    click.option("--na", multiple=True, metavar="VALUE", help="A value that stands for missing. Repeatable."),
+    *_READING,
 )

@@ -13,6 +13,7 @@ from careo.core.note import Note
 from careo.core.target import Task
 from careo.reading import features as containers
 from careo.reading.columns import series_of
+from careo.reading.derived_keys import DerivedKeys
 from careo.reading.limits import FEWEST_ROWS
 from careo.reading.names import as_list, position_of, quoted
 from careo.reading.roles import infer_roles
@@ -46,6 +47,7 @@ def make_dataset(
     X = containers.as_features(X)
     given = {"y": y, "groups": groups, "time": time, "sample_weight": sample_weight}
     given = {key: value for key, value in given.items() if value is not None}
+    derived = DerivedKeys.taken_from(given, X)
     _require_one_index({"X": X, **given})
     named = {key: _named_column(X, key, value) for key, value in given.items() if _is_name(value)}
     vectors = {key: as_vector(series_of(X, named[key]) if key in named else given[key], key) for key in given}
@@ -76,6 +78,7 @@ def make_dataset(
         chosen, vectors = take_rows(chosen, rows), {key: vector[rows] for key, vector in vectors.items()}
         n_holdout = int(np.count_nonzero(rows >= n_given))
 
+    vectors |= derived.vectors(vectors, chosen, columns)
     is_categorical = isinstance(
         getattr(series_of(X, named["y"]) if "y" in named else y, "dtype", None), pd.CategoricalDtype
     )

@@ -1,0 +1,282 @@
+"""From columns of text to numbers, truth values, dates and labels."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from careo.core.arrays import Array, Bools, Floats, Ints
+from careo.core.errors import InputError
+from careo.core.note import Note
+from careo.reading import dates
+from careo.reading.dialect import Dialect
+from careo.reading.grid import Grid
+from careo.reading.names import folded, printable, quoted
+from careo.reading.numbers import MARKS, Mark, are_strays, flags, is_number, missing_words, parse_numbers
+
+_PROBE = 64
+_MOST_LABELS = 100
+_EXACT = 2**53
+_THOUSANDS_POINTS = r"^\s*[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)\s*$"
+_TRUTHS = {"true": True, "false": False}
+
+
+@dataclass(eq=False)
+class _Column:
+    name: str
+    cells: pa.ChunkedArray
+    readings: dict[Mark, Floats] = field(default_factory=dict)
+    """Its numbers by each decimal mark that fits it best. Empty if it holds no numbers."""
+    tells: bool = False
+    """Whether it shows which mark the file uses."""
+    strays: Bools | None = None
+    """Which of its words are no numbers."""
+
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        return self.cells.combine_chunks().dictionary_encode()
+
+    @cached_property
+    def codes(self) -> Ints:
+        """Each row's position in `words`, or -1."""
+        return self._encoded.indices.fill_null(-1).to_numpy()
+
+    @cached_property
+    def words(self) -> pa.Array:
+        words = pc.utf8_trim_whitespace(self._encoded.dictionary)
+        if pc.all(pc.string_is_ascii(words)).as_py():
+            return words
+        return pa.array(
+            [unicodedata.normalize("NFC", word).replace("\xa0", " ") for word in words.to_pylist()], pa.string()
+        )
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]
+
+    @cached_property
+    def missing(self) -> Bools:
+        return missing_words(self.words)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first words that stand for something."""
+        words = self.words[:_PROBE]
+        return words.filter(~missing_words(words)).to_pylist()
+
+    def spread(self, values: Array, blank: object) -> Array:
+        """From one value a word to one a row."""
+        return np.append(values, np.array(blank, values.dtype))[self.codes]
+
+
+class Typist:
+    """Types the columns of one table. Those that are not `needed` stay text where they would be refused."""
+
+    def __init__(self, grids: Sequence[Grid], dialect: Dialect, needed: Callable[[str], bool]) -> None:
+        self.grids, self.dialect, self.needed = grids, dialect, needed
+        self.guesses: list[Note] = []
+        self._written = {folded(name) for name in dialect.text}
+        self._pointed = frozenset().union(*(grid.pointed for grid in grids))
+        self._codes = [
+            float(each.replace(",", ".")) for each in dialect.na if re.fullmatch(r"[+-]?(\d+([.,]\d+)?|(?i:inf))", each)
+        ]
+
+    def frame(self, cells: Sequence[pa.ChunkedArray]) -> pd.DataFrame:
+        columns = [_Column(name, self._without_na(each)) for name, each in zip(self.grids[0].names, cells, strict=True)]
+        typed = {}
+        for column in columns:
+            if folded(column.name) in self._written or column.name in self.grids[0].declared:
+                typed[column.name] = self._declared(column)
+            else:
+                self._find_numbers(column)
+        shown = {mark for column in columns if column.tells for mark in column.readings}
+        mark = self.dialect.decimal or (shown.pop() if len(shown) == 1 else None)
+        for column in columns:
+            try:
+                if column.name not in typed:
+                    typed[column.name] = self._numbers(column, mark) if column.readings else self._other(column)
+            except InputError:
+                if self.needed(column.name):
+                    raise
+                typed[column.name] = _text(column, column.words)
+        return pa.table({column.name: typed[column.name] for column in columns}).to_pandas(
+            types_mapper={pa.bool_(): pd.BooleanDtype()}.get if _has_unknown_truths(typed) else None, use_threads=False
+        )
+
+    def _without_na(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        if not any(self.dialect.na):
+            return cells
+        return pc.if_else(pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(self.dialect.na, pa.string())), None, cells)
+
+    def _declared(self, column: _Column) -> pa.Array:
+        text = _text(column, column.words)
+        return text.dictionary_encode() if column.name in self.grids[0].declared else text
+
+    def _find_numbers(self, column: _Column) -> None:
+        values = _plain_numbers(column.cells)
+        if values is not None:
+            column.readings["."] = values
+            if column.name not in self._pointed and self._might_be_grouped(column):
+                column.readings[","] = column.spread(parse_numbers(column.words, ","), np.nan)
+            column.tells = len(column.readings) == 1 and column.name not in self._pointed and _has_fractions(values)
+            return
+        if not any(map(is_number, column.sample)):
+            return
+        by_mark = {mark: parse_numbers(column.words, mark) for mark in MARKS}
+        if column.name in self._pointed:
+            del by_mark[","]
+        counts = {mark: column.counts[~np.isnan(values)].sum() for mark, values in by_mark.items()}
+        best = {mark: values for mark, values in by_mark.items() if counts[mark] == max(counts.values())}
+        parsed = ~np.isnan(next(iter(best.values())))
+        other = ~parsed & ~column.missing
+        if parsed.any() and (not other.any() or are_strays(parsed, other, column.counts)):
+            column.tells = len(best) == 1 and column.name not in self._pointed
+            if len(best) == 2 and np.array_equal(best["."], best[","], equal_nan=True):
+                del best[","]
+            column.readings = {mark: column.spread(values, np.nan) for mark, values in best.items()}
+            column.strays = other
+
+    def _might_be_grouped(self, column: _Column) -> bool:
+        """Whether each point in it could stand between thousands, as in 1.234."""
+        for cells in (column.cells[:_PROBE], column.cells):
+            fitting = pc.or_kleene(
+                pc.match_substring_regex(cells, _THOUSANDS_POINTS), pc.invert(pc.match_substring(cells, "."))
+            )
+            if not pc.all(fitting, min_count=0).as_py():
+                return False
+        return bool(pc.any(pc.match_substring(column.cells, ".")).as_py())
+
+    def _numbers(self, column: _Column, mark: Mark | None) -> pa.Array:
+        self._refuse_strays(column, column.strays, "numbers")
+        if len(column.readings) == 1:
+            mark = next(iter(column.readings))
+        else:
+            mark = mark or self._likely_mark(column)
+            if mark == "." and self.dialect.decimal is None and not _has_fractions(column.readings["."]):
+                self._guess("thousands_comma", when=pc.any(pc.match_substring(column.words, ",")).as_py())
+        self._guess("decimal_comma", when=mark == "," and self.dialect.decimal is None)
+        values = column.readings[mark]
+        if self._codes:
+            values = np.where(np.isin(values, self._codes), np.nan, values)
+        largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
+        if _EXACT <= largest < np.inf and all(re.fullmatch(r"-?\d+", word) for word in column.sample):
+            # Long identifiers would be rounded into one another.
+            return _text(column, column.words)
+        whole = largest < _EXACT and not _has_fractions(values) and not np.isnan(values).any()
+        return pa.array(values.astype(np.int64) if whole else values)
+
+    def _likely_mark(self, column: _Column) -> Mark:
+        """For a column such as 1,234 or 1.234, in a file where nothing else tells."""
+        row = int((np.nan_to_num(column.readings["."]) != np.nan_to_num(column.readings[","])).argmax())
+        word, sep = column.cells[row].as_py().strip(), self.grids[0].sep
+        if sep == "," or ("." in word and sep != ";"):
+            return "."
+        if "," in word and sep == ";":
+            return ","
+        raise InputError(
+            f"{quoted(word)} in column {quoted(column.name)}, {self._place(row)}, may have three decimals or be in the "
+            'thousands. Name the decimal mark: --decimal "." or --decimal ",".'
+        )
+
+    def _other(self, column: _Column) -> pa.Array:
+        if column.sample and all(word.lower() in _TRUTHS for word in column.sample) and len(column.words) <= _PROBE:
+            truths = pa.array([_TRUTHS.get(word.lower()) for word in column.words.to_pylist()], pa.bool_())
+            return truths.take(pa.array(column.codes, mask=column.codes < 0))
+        if dates.mostly_dates(column.sample) and (times := self._dates(column)) is not None:
+            return pa.array(column.spread(times, "NaT"))
+        return _text(column, self._one_case(column))
+
+    def _dates(self, column: _Column) -> Array | None:
+        words = column.words.filter(~column.missing)
+        found = dates.readings(pd.Series(pd.arrays.ArrowStringArray(words)), self.dialect.dates)
+        (order, first), *others = found.items()
+        times = np.full(len(column.words), np.datetime64("NaT", "us"))
+        times[~column.missing] = first
+        other = np.isnat(times) & ~column.missing
+        if other.any() and not are_strays(~np.isnat(times), other, column.counts):
+            return None
+        self._refuse_strays(column, other, "dates")
+        if others:
+            word = words[int((first != others[0][1]).argmax())].as_py()
+            raise InputError(
+                f"{quoted(word)} in column {quoted(column.name)} of {self.grids[0].source} may have its day or its "
+                "month first. Say which: --dates day-first or --dates month-first."
+            )
+        numeric = re.match(r"\d\d?[-/.]\d\d?[-/.]", column.sample[0])
+        self._guess(order.replace("-", "_"), when=self.dialect.dates is None and numeric)
+        return times
+
+    def _one_case(self, column: _Column) -> pa.Array:
+        """Yes, yes and YES become the commonest of them. Codes such as Aa and AA are left apart."""
+        if len(column.words) > _MOST_LABELS:
+            return column.words
+        words = column.words.to_pylist()
+        spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+        for word, count in zip(words, column.counts, strict=True):
+            spellings[word.lower()][word] += count
+        varied = {key: counts for key, counts in spellings.items() if len(counts) > 1}
+        for key, counts in varied.items():
+            is_word = (len(key) > 2 and len(set(key)) > 2) or key in ("no", "si", "sí", "ok")
+            if not is_word or not set(counts) <= {key, key.upper(), key.title(), key.capitalize()}:
+                return column.words
+        if varied:
+            self.guesses.append(Note("reading.guess.letter_case", {"column": printable(column.name)}))
+        usual = {key: max(counts, key=counts.__getitem__) for key, counts in spellings.items()}
+        return pa.array([usual[word.lower()] for word in words], pa.string())
+
+    def _refuse_strays(self, column: _Column, strays: Bools | None, kind: str) -> None:
+        if strays is None or not strays.any():
+            return
+        row = int(column.spread(strays, False).argmax())
+        word, count = column.words[column.codes[row]].as_py(), column.counts[strays].sum()
+        raise InputError(
+            f"column {quoted(column.name)} holds {kind}, but {self._place(row)} has {quoted(word)}"
+            f"{f', one of {count:,} such cells' if count > 1 else ''}. Correct it; or use --na {quoted(word)} if it "
+            f"stands for missing, or --text {quoted(column.name)} to keep the column as labels."
+        )
+
+    def _place(self, row: int) -> str:
+        for grid in self.grids[:-1]:
+            if row < len(grid.lines):
+                return grid.place(row)
+            row -= len(grid.lines)
+        return self.grids[-1].place(row)
+
+    def _guess(self, key: str, *, when: object) -> None:
+        if when and (note := Note(f"reading.guess.{key}")) not in self.guesses:
+            self.guesses.append(note)
+
+
+def _plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
+    """The quick way, for numbers as a program writes them. A few cells go first, since failing is slow."""
+    for prepare in (pa.chunked_array, _without_missing_words):
+        with suppress(pa.ArrowInvalid):
+            prepare(cells[:_PROBE]).cast(pa.float64())
+            return prepare(cells).cast(pa.float64()).to_numpy()
+    return None
+
+
+def _without_missing_words(cells: pa.ChunkedArray) -> pa.Array:
+    words = pc.utf8_trim_whitespace(cells).combine_chunks()
+    return pc.if_else(missing_words(words), None, words)
+
+
+def _has_fractions(values: Floats) -> bool:
+    return any((np.floor(part) < part).any() for part in (values[:_PROBE], values))
+
+
+def _has_unknown_truths(columns: dict[str, pa.Array]) -> bool:
+    return any(column.type == pa.bool_() and column.null_count for column in columns.values())
+
+
+def _text(column: _Column, words: pa.Array) -> pa.Array:
+    empty = np.append(flags(pc.equal(words, "")), True)
+    return words.take(pa.array(column.codes, mask=empty[column.codes]))
