@@ -25,7 +25,7 @@ def read_shown(path: str, **reading: Any) -> "pd.DataFrame":
 def _read(paths: Sequence[str], reading: dict[str, Any], needed: Callable[[str], bool]) -> list["Reading"]:
     from careo.reading.dialect import Dialect
     from careo.reading.table import read
-    from careo.report.check import reading_line
+    from careo.report.reading import reading_line
     from careo.report.voice import Voice, language_of_locale
 
     na = (part for each in reading.get("na", ()) for part in _values(each))
@@ -44,6 +44,7 @@ def _table(file: str, target: str, holdout: str | None, **options: Any) -> dict[
     reading = {key: options.pop(key) for key in _DIALECT}
     if file == holdout == "-":
         raise InputError("standard input can be read only once. Name a file for the table or for the holdout.")
+    options["categorical"] += reading["text"]
     # As written, since subjects 1.1 and 1.10 are two.
     reading["text"] += (options["groups"],) if options["groups"] else ()
     labels = (target,) if options["task"] == "classification" or options["classes"] else ()
@@ -116,7 +117,7 @@ def _listed(flag: str, help: str) -> Decorator:
 
 _READING = (
     _listed("--na", "More values that stand for missing, such as -200."),
-    _listed("--text", "Keep these columns as written."),
+    _listed("--text", "Keep these columns as written, as labels."),
     click.option("--sep", metavar="CHAR", help="The separator: a character, tab or space."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),

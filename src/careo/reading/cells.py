@@ -26,6 +26,10 @@ _PROBE = 64
 _MOST_LABELS = 100
 _EXACT = 2**53
 _THOUSANDS_POINTS = r"^\s*[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)\s*$"
+_DATE_NAME = re.compile(r"(?<![^\W_])(?:date|datetime|fecha|day|d[ií]a)$|^(?:date|fecha)(?![^\W_])")
+_SERIAL_ZERO = np.datetime64("1899-12-30", "us")
+_SERIALS = (18264, 54789)
+"""The day numbers that spreadsheets give to the years from 1950 to 2049."""
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -170,6 +174,9 @@ class Typist:
         if _EXACT <= largest < np.inf and all(re.fullmatch(r"-?\d+", word) for word in column.sample):
             # Long identifiers would be rounded into one another.
             return _text(column, column.words)
+        if _DATE_NAME.search(folded(column.name)) and _SERIALS[0] <= np.fmin.reduce(values) < largest <= _SERIALS[1]:
+            self.guesses.append(Note("reading.guess.serial_dates", {"column": printable(column.name)}))
+            return pa.array(_SERIAL_ZERO + np.round(values * 86400).astype("timedelta64[s]"))
         whole = largest < _EXACT and not _has_fractions(values) and not np.isnan(values).any()
         return pa.array(values.astype(np.int64) if whole else values)
 
@@ -240,7 +247,7 @@ class Typist:
         raise InputError(
             f"column {quoted(column.name)} holds {kind}, but {self._place(row)} has {quoted(word)}"
             f"{f', one of {count:,} such cells' if count > 1 else ''}. Correct it; or use --na {quoted(word)} if it "
-            f"stands for missing, or --text {quoted(column.name)} to keep the column as labels."
+            f"stands for missing, or --text {quoted(column.name)} if these are labels (na= or text= in Python)."
         )
 
     def _place(self, row: int) -> str:

@@ -38,14 +38,11 @@ def find_layout(rows: Sequence[Row], dialect: Dialect, *, above: int = 0, spaced
     if not filled:
         return Layout(None, len(rows))
     body = _Body([rows[i] for i in filled[len(filled) // 2 :][-_MOST_JUDGED:]], dialect)
-    header: int | None
     header, start = _guess(rows, filled, body, spaced)
     if dialect.skip is not None:
         header, start = (filled[0], filled[0] + 1) if header is not None else (None, filled[0])
-    if dialect.header is True and header is None:
-        header, start = start, start + 1
-    if dialect.header is False and header is not None:
-        header, start = None, header
+    if dialect.header is not None and dialect.header != (header is not None):
+        header, start = (start, start + 1) if header is None else (None, header)
     guesses = []
     if n_titles := sum(i < (start if header is None else header) for i in filled):
         guesses.append(Note("reading.guess.above", {"count": n_titles}))
@@ -143,9 +140,12 @@ def _is_sparse_data(row: Row, body: _Body) -> bool:
 
 def _is_units(row: Row, body: _Body) -> bool:
     values, words = body.values_and_words(row)
-    if values or not words or body.echoes(row):
+    if values or body.echoes(row):
         return False
-    return words > 1 or any(_BRACKETED.fullmatch(cell) for cell in row) or sum(map(bool, row)) == 1 < body.n_used
+    only_above_values = all(j in body.typed or j not in body.judged for j, cell in enumerate(row) if cell)
+    if only_above_values and any(row) and (words or "-" in row):
+        return body.n_used > 1
+    return words > 1 or (words > 0 and any(_BRACKETED.fullmatch(cell) for cell in row))
 
 
 def _names_by_number(row: Row, body: _Body) -> bool:

@@ -137,6 +137,9 @@ def _hidden_role(name: Hashable, codes: Ints, words: "pd.Series[str]", counts: I
     """The role of numbers or dates that are stored as text."""
     sample = [word for word in words.iloc[:50] if word.lower() not in MISSING_WORDS]
     role: Role
+    # Someone who keeps 02134 as text means a code.
+    if any(re.fullmatch(r"0\d+", word) for word in sample):
+        return None
     if sample and 2 * sum(map(is_number, sample)) >= len(sample):
         values = numbers_in(words)
         values[np.isinf(values)] = np.nan

@@ -1,11 +1,152 @@
-"""What was read from a file, and what a comparison would do with it."""
+"""What a comparison would do with a table."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from careo.core.note import Note
+import numpy as np
+
+from careo.core.dataset import Dataset, Role
+from careo.core.splits import SplitPlan
+from careo.core.target import Target
+from careo.execution.experiment import Experiment
+from careo.reading.columns import categories_of, numbers_of
+from careo.reading.roles import USED
+from careo.report.document import Document, Paragraph, Section, Table
 from careo.report.voice import Voice
 
+_MOST_COLUMNS = 60
+_MOST_LABELS = 3
+_LONGEST_LABEL = 16
 
-def reading_line(source: str, shape: tuple[int, int], guesses: Sequence[Note], say: Voice) -> str:
-    size = say("reading.read", source=source, rows=shape[0], columns=shape[1])
-    return f"{size}{'; ' if guesses else ''}{', '.join(map(say.note, guesses))}."
+
+@dataclass(frozen=True)
+class _Profile:
+    name: str
+    role: Role
+    missing: int
+    distinct: int
+    values: list[Any]
+    """The range of numbers or dates; else the commonest labels."""
+
+
+def check_document(experiment: Experiment, say: Voice) -> Document:
+    data = experiment.data
+    # The table of columns says the same as these notes, and more.
+    notes = [note for note in data.notes if not note.key.startswith(("reading.roles", "reading.left_out"))]
+    sections = [
+        Section(say("reading.check.task"), [Paragraph(_task(data.target, say), "lead")]),
+        Section(say("reading.check.columns"), _columns(data, say)),
+        Section(say("reading.check.plan"), [Paragraph(text) for text in _plan(experiment, say)]),
+        Section(say("reading.check.notes"), [Paragraph(say.note(note), "aside") for note in notes]),
+    ]
+    return Document(say("reading.check.title"), say.lang, sections)
+
+
+def check_fields(experiment: Experiment, say: Voice) -> dict[str, Any]:
+    data, target = experiment.data, experiment.data.target
+    return {
+        "task": target.task,
+        "target": target.name,
+        "rows": data.n_rows,
+        "classes": None if target.classes is None else dict(zip(target.classes, np.bincount(target.y), strict=True)),
+        "positive": target.classes[target.positive] if target.classes is not None and target.n_classes == 2 else None,
+        "columns": [_profile(data, position) for position in range(len(data.columns))],
+        "plan": experiment.plan.kind,
+        "splits": len(experiment.plan),
+        "metric": experiment.metrics[0].name,
+        "models": [candidate.name for candidate in experiment.candidates],
+        "fits": _count_fits(experiment, len(experiment.plan)),
+        "notes": [say.note(note) for note in data.notes],
+    }
+
+
+def _task(target: Target, say: Voice) -> str:
+    if target.classes is None:
+        low, high = (_figure(value, say) for value in (target.y.min(), target.y.max()))
+        return say("reading.check.regression", target=target.name, rows=target.n_rows, low=low, high=high)
+    counts = np.bincount(target.y)
+    classes = [f"{label} ({say.fixed(count)})" for label, count in zip(target.classes, counts, strict=True)]
+    return say("reading.check.classification", target=target.name, rows=target.n_rows, classes=say.listing(classes, 10))
+
+
+def _columns(data: Dataset, say: Voice) -> list[Table]:
+    if not data.columns:
+        return []
+    # In a wide table, the columns that are not plain numbers are the ones worth a look.
+    by_interest = sorted(range(len(data.columns)), key=lambda position: data.columns[position].role == "number")
+    shown = sorted(by_interest[: _MOST_COLUMNS if len(by_interest) <= _MOST_COLUMNS else _MOST_COLUMNS // 3])
+    profiles = [_profile(data, position) for position in shown]
+    rows = [
+        [
+            each.name,
+            say(f"reading.role.{each.role}"),
+            say.fixed(each.missing),
+            say.fixed(each.distinct),
+            _values(each, say),
+        ]
+        for each in profiles
+    ]
+    header = [say(f"reading.check.{key}") for key in ("column", "role", "missing", "distinct", "values")]
+    left_out = [i for i, each in enumerate(profiles) if each.role not in USED]
+    more = [say("reading.check.more", count=len(by_interest) - len(shown))] if len(shown) < len(by_interest) else []
+    return [Table(header, rows, left_out, more, say("reading.check.left_out"))]
+
+
+def _profile(data: Dataset, position: int) -> _Profile:
+    name, role = str(data.columns[position].name), data.columns[position].role
+    if role in ("number", "date"):
+        values = numbers_of(data.X, position)
+        known = np.unique(values[~np.isnan(values)])
+        ends = [float(each) for each in (*known[:1], *known[-1:])]
+        shown = [str(np.datetime64(int(day // 1), "D")) for day in ends] if role == "date" else ends
+        return _Profile(name, role, int(np.isnan(values).sum()), len(known), shown)
+    codes, labels = categories_of(data.X, position)
+    commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_MOST_LABELS]
+    return _Profile(name, role, int((codes < 0).sum()), len(labels), [str(each) for each in labels[commonest]])
+
+
+def _values(profile: _Profile, say: Voice) -> str:
+    if profile.role in ("number", "date") and profile.values:
+        low, high = (each if isinstance(each, str) else _figure(each, say) for each in profile.values)
+        return say("reading.check.range", low=low, high=high)
+    labels = [each if len(each) <= _LONGEST_LABEL else f"{each[: _LONGEST_LABEL - 3]}..." for each in profile.values]
+    shown = labels[: max(1, sum(len(", ".join(labels[: i + 1])) <= 24 for i in range(len(labels))))]
+    return say("reading.check.example", labels=", ".join(shown)) if shown else ""
+
+
+def _figure(value: float, say: Voice) -> str:
+    return say.fixed(value) if value % 1 == 0 and abs(value) < 1e12 else say.number(value)
+
+
+def _plan(experiment: Experiment, say: Voice) -> list[str]:
+    plan, target = experiment.plan, experiment.data.target
+    sizes = {"train": round(plan.train_sizes.mean()), "test": round(plan.test_sizes.mean())}
+    sentences = [say(f"reading.check.kind.{_kind(plan)}", count=len(plan)), say("reading.check.sizes", **sizes)]
+    if target.groups is not None and plan.kind != "given":
+        sentences.append(say("reading.check.groups", count=len(np.unique(target.groups))))
+    if plan.holdout is not None:
+        sentences.append(say("reading.check.holdout", rows=len(plan.holdout.test)))
+    if target.weights is not None:
+        sentences.append(say("reading.check.weights"))
+    names = [candidate.name for candidate in experiment.candidates]
+    models = say(
+        "reading.check.models",
+        count=len(names),
+        models=say.listing(names, 20),
+        metric=say.metric(experiment.metrics[0]),
+    )
+    most = _count_fits(experiment, len(plan))
+    cost = say("reading.check.cost", fits=most)
+    if plan.stops:
+        cost = say(
+            "reading.check.cost_range", least=_count_fits(experiment, plan.stops[0]), most=most, splits=plan.stops[0]
+        )
+    return [" ".join(sentences), models, cost]
+
+
+def _kind(plan: SplitPlan) -> str:
+    return plan.kind if plan.kind in ("k-fold", "monte-carlo", "leave-one-out", "forward") else "given"
+
+
+def _count_fits(experiment: Experiment, n_splits: int) -> int:
+    return len(experiment.candidates) * (n_splits + (experiment.plan.holdout is not None))
