@@ -48,7 +48,7 @@ class Metric:
         """One score for each set of rows; NaN outside `where`, or if the model lacks what the metric needs."""
         predicted = predictions.get(self.needs)
         shape = np.broadcast_shapes(predictions.value.shape, sample.counts.shape)
-        if predicted is None:
+        if predicted is None or not np.any(where):
             return np.full(shape[:-1], np.nan)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             return self._evaluate(sample, predicted, np.broadcast_to(where, shape[:-1]))

@@ -41,12 +41,15 @@ class LeastSquares(Engine):
         assert data.matrix is not None
         self._models = LinearModels([behind_scaler(each)[0] for each in estimators], data.target, request)
         self._gram = Gram(data.matrix, regression_outputs(data.target), data.target.weights)
-        self._fitter = Fitter(self._gram, self._models, scaled=behind_scaler(estimators[0])[1])
+        self._fitter = Fitter(
+            self._gram, self._models, scaled=behind_scaler(estimators[0])[1], n_splits=request.n_splits
+        )
 
     def predict(self, block: Block) -> Answer:
         target, table = self.data.target, self._gram.table
-        with np.errstate(all="ignore"):
-            fits = self._fitter.fit(list(block.splits))
+        if self._fitter.is_hopeless:
+            return self.blank_answer(block)
+        fits = self._fitter.fit(list(block.splits))
         coefficients = fits.coefficients.mT
         if block.is_dense:
             fitted = (coefficients.reshape(-1, table.shape[1]) @ table.T).reshape(*coefficients.shape[:3], -1)

@@ -30,11 +30,19 @@ class Fits:
 class Fitter:
     """Tries the cheapest solver first, and the next one where the slack is too large."""
 
-    def __init__(self, gram: Gram, models: LinearModels, *, scaled: bool) -> None:
+    def __init__(self, gram: Gram, models: LinearModels, *, scaled: bool, n_splits: int) -> None:
         self.gram, self.scaled = gram, scaled
         self.penalties, self.cutoffs, self.limit = models.penalties, models.cutoffs, models.allowed_slack
         self.probes = np.random.default_rng(0).standard_normal((gram.p, _PROBES))
+        self._all_rows = [Split(len(gram.table), np.empty(0, dtype=int))]
+        self.is_hopeless = False
+        """Where even all rows together are far from solvable, trying each split would only delay its refit."""
+        if n_splits > 2:
+            self.limit *= 100
+            self.is_hopeless = bool(np.isinf(self.fit(self._all_rows).slack).all())
+            self.limit = models.allowed_slack
 
+    @np.errstate(all="ignore")
     def fit(self, splits: list[Split]) -> Fits:
         shape = (len(self.penalties), len(splits))
         fits = Fits(np.zeros((*shape, self.gram.table.shape[1], self.gram.q)), np.full(shape, np.inf))
@@ -53,7 +61,7 @@ class Fitter:
 
     @cached_property
     def _whole(self) -> FullMoments:
-        return full_moments(self.gram, [Split(len(self.gram.table), np.empty(0, dtype=int))])
+        return full_moments(self.gram, self._all_rows)
 
     def _fit_in_full(self, splits: list[Split], fits: Fits, at: Ints) -> None:
         moments = full_moments(self.gram, splits)
@@ -105,16 +113,22 @@ class _Attempt:
 
     def refine_on_rows(self, split: int, matrix: Floats, models: Bools) -> None:
         gram, units, varies, cutoffs = self.gram, self.units[split], self.varies[split], self.fitter.cutoffs
+        rounding, values = 0.0, np.zeros(1)
+        if cutoffs[models].any() and varies.any():
+            values = np.linalg.eigvalsh((matrix / units / units[:, None])[varies][:, varies])
+            rounding = _EPS * _SAFETY * (self.moments.magnitude[split, : gram.p] / units**2)[varies].max()
+        # LinearRegression's answer is ours only if all that it drops is exactly null.
+        near_the_cut = (values - rounding <= 2 * cutoffs[:, None] ** 2 * values[-1]) & (cutoffs[:, None] > 0)
+        models = models & ~(near_the_cut & (values > 10 * rounding)).any(axis=1)
+        if not models.any():
+            return
         weights = gram.training_weights(self.splits[split])
         solved = solve_dependent(gram, matrix, self.moments.cross[split], weights, units, varies)
         if solved is None:
             return
         drift = np.ptp(gram.table[:, : gram.p] @ solved.rounding, axis=0).max()
         slack = _SAFETY * drift + self._summing_error(solved.coefficients)
-        if cutoffs[models].any() and varies.any():
-            values = np.linalg.eigvalsh((matrix / units / units[:, None])[varies][:, varies])
-            rounding = _EPS * _SAFETY * (self.moments.magnitude[split, : gram.p] / units**2)[varies].max()
-            models = models & ((cutoffs == 0) | (values[solved.n_null] - rounding > 2 * cutoffs**2 * values[-1]))
+        models = models & (near_the_cut.sum(axis=1) <= solved.n_null)
         if slack <= self.fitter.limit:
             self._keep(np.flatnonzero(models), np.array([split]), solved.coefficients[None], np.array([slack]))
 
