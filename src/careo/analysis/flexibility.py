@@ -1,6 +1,7 @@
 """Families of models that differ in one flexibility parameter, found from what a run keeps of them."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -47,10 +48,10 @@ def ladders(models: Sequence[ModelInfo], *, fewest: int = 3) -> list[Ladder]:
                 rungs.setdefault((path, direction, rest), {}).setdefault(number, model)
     found = []
     for (path, direction, _), by_value in rungs.items():
-        if len(by_value) >= fewest:
+        if len(by_value) >= max(fewest, 2):
             values = sorted(by_value, reverse=direction < 0)
             names = tuple(by_value[value].name for value in values)
-            found.append(Ladder(_as_written(path, by_value[values[0]]), names, tuple(values)))
+            found.append(Ladder(_as_written(path, names), names, tuple(values)))
     return sorted(found, key=lambda ladder: -len(ladder.names))
 
 
@@ -81,6 +82,8 @@ def _as_number(path: str, value: object, model: ModelInfo) -> float | None:
     return math.inf if name == "max_depth" and value <= 0 else value
 
 
-def _as_written(path: str, model: ModelInfo) -> str:
-    name = path.rpartition("__")[2]
-    return "k" if name == "n_neighbors" and "n_neighbors" not in model.name else name
+def _as_written(path: str, names: Sequence[str]) -> str:
+    """Names such as `tree(depth=3)` say what the user calls the parameter."""
+    first, second = (dict(re.findall(r"(\w+)=([^,)]*)", name)) for name in names[:2])
+    differing = [key for key in first if first[key] != second.get(key, first[key])]
+    return differing[0] if len(differing) == 1 else path.rpartition("__")[2]

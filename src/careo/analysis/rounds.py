@@ -16,7 +16,7 @@ from careo.planning.random_splits import count_units, shuffled_folds
 
 _FOLDS = 10
 _STRETCHES_OF_TIME = 20
-# Losses are skewed, so a sample with a low mean tends to have a low spread too. Set by benchmarks/analyses.py.
+# Losses are skewed, so a sample with a low mean tends to have a low spread too. See benchmarks/analysis_errors.py.
 _ALLOWANCE = 1.1
 
 

@@ -58,7 +58,7 @@ def draw_lines(axes: "Axes", x: Any, lines: Sequence[Line], metric: Metric, say:
         if line.band:
             axes.fill_between(x, *line.band, color=look["color"], alpha=0.15, linewidth=0)
     lowest = float(np.nanmin([np.nanmin(line.values, initial=0) for line in lines]))
-    axes.set_ylim(max(lowest, -top / 4) - top / 40, top * 1.1)
+    axes.set_ylim(max(lowest, -top / 4) - top / 40, top * 1.25)
     axes.set_ylabel(say.metric(metric))
     style.score_axis(axes, metric, "y")
 
