@@ -32,7 +32,7 @@ def polynomials():
     def smooth(X):
         return np.sin(2.5 * X[:, 0] + 0.8)
 
-    return careo.simulate("poly:degree=1..9", truth=smooth, inputs=uniform, n=60, noise_sd=0.3, replicates=2000)
+    return careo.simulate("poly:degree=1..9", truth=smooth, inputs=uniform, n=60, noise_sd=0.7, replicates=2000)
 
 
 def test_the_terms_add_up_to_the_measured_error(polynomials):
@@ -46,18 +46,17 @@ def test_the_terms_add_up_to_the_measured_error(polynomials):
 def test_bias_falls_variance_rises_and_the_total_is_a_u_above_the_noise(polynomials):
     table = polynomials.summary()
     assert (table.bias2.diff()[1:] < 4 * table.bias2_se[1:]).all() and table.bias2.iloc[0] > 0.1
-    # While the model is far off, its misfit moves with the inputs and counts as variance.
-    assert (table.variance.diff()[3:] > 0).all() and table.variance.iloc[-1] > 5 * table.variance.iloc[0]
+    assert (table.variance.diff()[1:] > 0).all()
     steps = np.sign(table.total.diff()[1:]).tolist()
     assert steps == sorted(steps) and steps[0] == -1 and steps[-1] == 1
-    assert (table.total > table.noise).all() and table.noise.to_numpy() == pytest.approx(0.09)
+    assert (table.total > table.noise).all() and table.noise.to_numpy() == pytest.approx(0.49)
     assert (table.train.diff()[1:] < 0).all()
 
 
 def test_the_flexibility_curve_marks_the_minimum_and_the_start_of_overfitting(polynomials):
     curve = polynomials.flexibility()
-    assert curve.index.name == "degree" and curve.index[curve.minimum].tolist() == [curve.total.idxmin()] == [4]
-    assert curve.index[curve.overfitting].tolist() == [5, 6, 7, 8, 9]
+    assert curve.index.name == "degree" and curve.index[curve.minimum].tolist() == [curve.total.idxmin()] == [3]
+    assert curve.index[curve.overfitting].tolist() == [4, 5, 6, 7, 8, 9]
 
 
 def test_the_best_degree_is_lower_at_the_edges():

@@ -91,7 +91,7 @@ def _flexibility_reading(curve: UCurve, say: Voice) -> str:
     return say(f"analysis.flexibility.{case}", parameter=ladder.parameter, best=ladder.names[curve.best], start=start)
 
 
-def notes_section(log: "Log", losses: Floats, say: Voice) -> Section:
+def notes_section(log: "Log", losses: Floats, train: Floats, say: Voice) -> Section:
     failures = log.troubles("failure")
     parts = [
         Paragraph(say("analysis.failed", model=each.model, count=each.fits, message=each.message), "warning")
@@ -100,6 +100,8 @@ def notes_section(log: "Log", losses: Floats, say: Voice) -> Section:
     failed = {each.model for each in failures}
     if lacking := [name for name, loss in zip(log.names, losses, strict=True) if np.isnan(loss) and name not in failed]:
         parts.append(Paragraph(say("analysis.no_probabilities", models=lacking), "warning"))
+    if exact := [name for name, is_exact in zip(log.names, train < 1e-9 * losses, strict=True) if is_exact]:
+        parts.append(Paragraph(say("analysis.no_training_error", models=say.listing(exact, most=5)), "aside"))
     if unweighted := [each.model for each in log.troubles("unweighted")]:
         parts.append(Paragraph(say("analysis.unweighted", models=say.listing(unweighted, most=5)), "aside"))
     warned: dict[str, list[str]] = {}

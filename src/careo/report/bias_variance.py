@@ -52,7 +52,7 @@ def bias_variance_document(own: Decomposed, curves: Sequence[UCurve], say: Voice
         Section(say("bias_variance.terms"), [_table(own, best, figures, say)]),
         Section(say("bias_variance.floor.title"), [_bounds(own, figures, say)]),
         Section(say("common.figures"), _charts(own, curves, reading, say)),
-        notes_section(log, losses, say),
+        notes_section(log, losses, terms.train, say),
     ]
     methods = [scope, centre_of(own.loss, say), say("analysis.standard_errors")]
     return Document(

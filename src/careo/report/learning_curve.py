@@ -29,6 +29,7 @@ def learning_curve_document(own: Learned, say: Voice) -> Document:
         metric=say.metric(metric),
         before=figures(own.earlier.loss.value[best]),
         after=figures(last.loss.value[best]),
+        share=share(own.gain.value[best], own.earlier.loss.value[best], say),
         fewer=own.earlier.n_train,
         rows=last.n_train,
     )
@@ -38,7 +39,7 @@ def learning_curve_document(own: Learned, say: Voice) -> Document:
         Section(say("learning_curve.last_step"), [_gains(own, best, figures, say)]),
         _steps(own, best, figures, say),
         Section(say("common.figures"), _charts(own, best, reading, say)),
-        notes_section(log, last.loss.value, say),
+        notes_section(log, last.loss.value, last.train, say),
     ]
 
     def details() -> list[Section]:

@@ -47,7 +47,7 @@ def optimism_document(own: Measured, curves: Sequence[UCurve], say: Voice) -> Do
         Section(say("optimism.new_inputs"), [_at_new_inputs(own, best, figures, say)]),
         Section(say("optimism.same_inputs"), _at_same_inputs(own, figures, say)),
         Section(say("common.figures"), _charts(own, curves, best, reading, say)),
-        notes_section(log, tests, say),
+        notes_section(log, tests, own.train.value, say),
     ]
     methods, cited = [scope, say("analysis.standard_errors")], []
     if own.replicates:

@@ -10,6 +10,7 @@ from careo.report import style
 from careo.report.analysis import figures_for
 from careo.report.analysis_charts import LOOKS, Line, draw_lines
 from careo.report.document import Chart, Document, Paragraph, Section, Table
+from careo.report.methods import methods_sections
 from careo.report.voice import Voice
 
 if TYPE_CHECKING:
@@ -53,4 +54,4 @@ def curve_document(curves: ExactCurves, gap: float, say: Voice) -> Document:
         Section(say("analysis.reading"), [Paragraph(reading, "lead"), Paragraph(say("optimism.curve.scope"), "aside")]),
         Section(say("optimism.chart"), [table, Chart("optimism-curve", say("optimism.chart"), reading, draw)]),
     ]
-    return Document(title, say.lang, sections)
+    return Document(title, say.lang, sections, lambda: methods_sections(say, [say("optimism.curve.scope")], {}))

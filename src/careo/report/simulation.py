@@ -1,6 +1,7 @@
 """The document of a simulation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,11 +56,11 @@ def simulation_document(simulated: Simulated, curves: Sequence[UCurve], say: Voi
         Section(say("analysis.reading"), answer),
         Section(say("simulation.terms"), [_table(simulated, best, figures, say)]),
         Section(say("common.figures"), _charts(simulated, curves, reading, say)),
-        notes_section(log, totals, say),
+        notes_section(log, totals, overall["train"].value, say),
     ]
 
     def details() -> list[Section]:
-        errors = Section(say("simulation.errors"), [_standard_errors(simulated, say)])
+        errors = Section(say("simulation.errors"), [_standard_errors(simulated, replace(figures, precision=figures.precision / 10), say)])
         return [errors, *methods_of(log, [scope, say("simulation.methods")], ["geman"], say)]
 
     return Document(say("simulation.title"), say.lang, sections, details)
@@ -77,13 +78,15 @@ def _table(simulated: Simulated, best: int, figures: Figures, say: Voice) -> Tab
         ]
         for i, name in enumerate(simulated.log.names)
     ]
-    return Table(header, rows, [best], [say("simulation.footnote")], say("analysis.lowest"))
+    notes = [say("simulation.footnote")]
+    notes += [say("simulation.negative")] if any(row[1].startswith("-") for row in rows) else []
+    return Table(header, rows, [best], notes, say("analysis.lowest"))
 
 
-def _standard_errors(simulated: Simulated, say: Voice) -> Table:
+def _standard_errors(simulated: Simulated, figures: Figures, say: Voice) -> Table:
     overall = simulated.overall
     rows = [
-        [name, *(say.number(float(each.se[i]), 2) for each in overall.values())]
+        [name, *(figures(each.se[i]) for each in overall.values())]
         for i, name in enumerate(simulated.log.names)
     ]
     return Table([say(f"analysis.{name}") for name in ("model", *overall)], rows)
