@@ -9,6 +9,7 @@ import numpy as np
 
 from careo.api.comparison import Comparison
 from careo.api.steering import steering_for
+from careo.api.storing import begin, keep_readings
 from careo.core.errors import InputError
 from careo.core.metrics import Metric, resolve_metrics
 from careo.core.seeding import resolve_seed
@@ -18,6 +19,9 @@ from careo.execution.schedule import execute
 from careo.lineup.candidates import make_candidates, task_of
 from careo.planning.plans import make_plan
 from careo.reading.intake import make_dataset
+from careo.report.methods import running_command
+from careo.store.folder import stored_seed, write_run
+from careo.store.origin import describe_origin
 from careo.store.run import Run
 
 
@@ -58,6 +62,10 @@ def compare(
     The first of `metrics` decides the verdict. docs/reference.md describes every argument.
     """
     workers = Workers(n_jobs, executor, timeout, progress, engine)
+    if executor is not None and executor.status != "running":
+        raise InputError(f"the Dask client is {executor.status}. Connect a new one.")
+    if random_state is None and store is not None:
+        random_state = stored_seed(store)  # So that the same call resumes.
     seed = resolve_seed(random_state)
     data = make_dataset(
         X,
@@ -82,7 +90,20 @@ def compare(
         seed,
         workers=workers,
     )
-    run = execute(experiment, steering=steering_for(experiment.plan, race=race))
+    origin = describe_origin(seed) | {"command": running_command.get() or None, "scale": scale}
+    steering = steering_for(experiment.plan, race=race)
+    if store is None:
+        return _judged(replace(execute(experiment, steering=steering), origin=origin), experiment, findings)
+    with write_run(store) as writer:
+        stored = begin(writer, experiment, origin)
+        run = replace(stored, plan=execute(experiment, store=stored.store, steering=steering).plan)
+        result = _judged(run, experiment, findings)
+        writer.finish(run)
+        keep_readings(result)
+    return result
+
+
+def _judged(run: Run, experiment: Experiment, findings: bool) -> Comparison:
     _require_a_score(run)
     return Comparison(run, replace(experiment, plan=run.plan), findings=findings)
 

@@ -1,13 +1,41 @@
 """Options on how fits are run. The command gets them as keyword arguments for the Python call."""
 
+from typing import Any
+
 import click
 
 from careo.cli.options import bundle
+from careo.core.errors import InputError
+
+_SECONDS_TO_CONNECT = 10
+
+
+def _workers(scheduler: str | None, **given: Any) -> dict[str, Any]:
+    return given | {"executor": None if scheduler is None else _connect(scheduler)}
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask. Install it with: pip install "careo[dask]"') from None
+    try:
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f'no Dask scheduler answers at "{address}" ({error}). Give the address that `dask scheduler` prints.'
+        ) from None
+    click.get_current_context().call_on_close(client.close)
+    return client
+
 
 worker_options = bundle(
     "workers",
-    dict,
+    _workers,
     click.option("--seed", "random_state", type=int, default=0, help="Seed of the splits and the fits."),
     click.option("--jobs", "n_jobs", type=int, default=-1, help="Cores to use; all by default."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="Stop any one fit that takes longer."),
     click.option("--engine", type=click.Choice(["auto", "refit"]), default="auto", help="refit shares no work."),
+    click.option("--progress/--no-progress", default=None, help="By default shown on a terminal only."),
 )

@@ -1,6 +1,7 @@
 """What to run, and with what means."""
 
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
 from careo.core.candidate import Candidate
@@ -24,9 +25,11 @@ class Workers:
     def __post_init__(self) -> None:
         if self.engine not in ("auto", "refit"):
             raise InputError(f'engine is "auto" or "refit"; got {self.engine!r}.')
-        if self.n_jobs == 0 or not isinstance(self.n_jobs, int | None):
+        if self.n_jobs == 0 or not isinstance(self.n_jobs, Integral | None):
             raise InputError(f"the number of jobs is a whole number, or -1 for all cores; got {self.n_jobs!r}.")
-        if self.timeout is not None and not self.timeout > 0:
+        if self.executor is not None and not all(hasattr(self.executor, name) for name in ("scatter", "nthreads")):
+            raise InputError(f"executor takes a Dask client, as in Client(address); got {self.executor!r}.")
+        if self.timeout is not None and not (isinstance(self.timeout, Real) and self.timeout > 0):
             raise InputError(f"timeout is a number of seconds above 0; got {self.timeout!r}.")
 
 

@@ -4,7 +4,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
 
 from careo.core.errors import InputError
 from careo.engines.registry import Family
@@ -38,16 +37,18 @@ class LocalExecutor:
         self._deliver, self._lock = deliver, threading.Lock()
         self._isolation: Isolation | None = None
         self._stays_here = workers.n_jobs in (1, None) and workers.timeout is None
-        self._is_risky = cache(self._assess)
+        self._risky: dict[Family, bool] = {}
 
     def run(self, tasks: list[Task]) -> None:
         fits = [task for task in tasks if not task.family.engine.batched]
         # Longest first, so that no core waits long for the last one. The order is kept until the pace is known.
         fits.sort(key=lambda task: -self._pace.of(task.family))
+        for family in {task.family for task in fits} - self._risky.keys():
+            self._risky[family] = self._is_risky(family)
         with one_native_thread():
             self._in_threads([task for task in tasks if task.family.engine.batched])
-            risky = Backlog((task for task in fits if self._is_risky(task.family)), self._pace)
-            safe = Backlog((task for task in fits if not self._is_risky(task.family)), self._pace)
+            risky = Backlog((task for task in fits if self._risky[task.family]), self._pace)
+            safe = Backlog((task for task in fits if not self._risky[task.family]), self._pace)
             if not self._stays_here and (risky or (self._cores > 1 and len(safe) > 1)):
                 self._with_processes(risky, safe)
             self._here(safe)
@@ -135,7 +136,7 @@ class LocalExecutor:
         spent = POOL.seconds_without + elapsed
         return spent > _SECONDS_TO_KNOW_THE_PACE and spent + safe.seconds(elapsed) > _SECONDS_TO_START_A_POOL
 
-    def _assess(self, family: Family) -> bool:
+    def _is_risky(self, family: Family) -> bool:
         """Whether the family's fits could take this process down, or may have to be stopped."""
         if self._stays_here:
             return False

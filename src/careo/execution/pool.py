@@ -31,7 +31,7 @@ def _interpreter(call: str, **streams: Any) -> "subprocess.Popen[bytes]":
     start = f"import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = {path!r}"
     code = f"{start}; import careo.execution.child as child; child.{call}"
     return subprocess.Popen(
-        [sys.executable, "-P", "-u", "-c", code], env=os.environ | ONE_THREAD, start_new_session=True, **streams
+        [sys.executable, "-P", "-u", "-c", code], env=os.environ | ONE_THREAD, process_group=0, **streams
     )
 
 

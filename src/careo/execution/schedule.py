@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from joblib import cpu_count
@@ -12,14 +13,17 @@ from careo.core.splits import HOLDOUT
 from careo.engines.protocol import Request
 from careo.engines.registry import Family, find_families
 from careo.execution.agenda import Agenda
-from careo.execution.experiment import Experiment
+from careo.execution.experiment import Experiment, Workers
 from careo.execution.local import LocalExecutor
 from careo.execution.progress import progress_bar
-from careo.execution.worker import Job
+from careo.execution.worker import Done, Job
 from careo.store.memory import MemoryStore
 from careo.store.origin import describe_origin
 from careo.store.pieces import Store
 from careo.store.run import Run
+
+if TYPE_CHECKING:
+    from careo.execution.cluster import ClusterExecutor
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ def execute(
         advance = advance or stack.enter_context(progress_bar(workers.progress, (len(plan) - start) * len(models)))
         agenda = Agenda(experiment, run.store, advance)
         job = Job(data, candidates, experiment.metrics, request)
-        executor = stack.enter_context(closing(LocalExecutor(job, workers, agenda.finish)))
+        executor = stack.enter_context(closing(_executor(job, workers, agenda.finish)))
         for stop in (*(steering.stops if steering else ()), len(plan)):
             executor.run(agenda.tasks(families, range(start, stop)))
             while refits := agenda.refits():
@@ -72,10 +76,20 @@ def execute(
     return run
 
 
+def _executor(job: Job, workers: Workers, deliver: Callable[[Done], None]) -> "LocalExecutor | ClusterExecutor":
+    # Findings and added models may be asked for after the client that ran the comparison was closed.
+    if workers.executor is None or workers.executor.status == "closed":
+        return LocalExecutor(job, workers, deliver)
+    from careo.execution.cluster import ClusterExecutor
+
+    return ClusterExecutor(job, workers.executor, workers.timeout, deliver)
+
+
 @cache
 def _cores(n_jobs: int | None) -> int:
     """As in scikit-learn: -1 is all that this process may use, -2 all but one."""
-    return n_jobs or 1 if n_jobs is None or n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+    wanted = int(n_jobs or 1)
+    return wanted if wanted > 0 else max(1, cpu_count() + 1 + wanted)
 
 
 def _narrowed(families: list[Family], continuing: set[int]) -> list[Family]:

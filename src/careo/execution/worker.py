@@ -3,7 +3,6 @@
 import threading
 import time
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -85,7 +84,10 @@ class Worker:
         started = time.perf_counter()
         answer = engine.predict(block)
         seconds = (time.perf_counter() - started) / answer.engines.size
-        tested = answer.predictions.at((slice(None), np.arange(len(block))[:, None], block.test_places))
+        # Unless the block is dense its test rows come first, and a view spares gathering them.
+        places = (np.arange(len(block))[:, None], block.test_places)
+        tested = answer.predictions.at((slice(None), *(places if block.is_dense else np.s_[:, : places[1].shape[1]])))
+        numbers, sizes = np.array(block.numbers), block.test_mask.sum(axis=1)
         scores = self._score(block, answer, tested)
         remarks: dict[int, list[Remark]] = {}
         for model, split, kind, text in answer.remarks:
@@ -95,14 +97,13 @@ class Worker:
             name, own_remarks = self.job.candidates[position].name, tuple(remarks.get(model, ()))
             for served_by in sorted(set(answer.engines[model]) - {""}):
                 served = answer.engines[model] == served_by
-                at = np.flatnonzero(served).tolist()
                 record = Record(
-                    tuple(block.numbers[i] for i in at),
-                    tuple(accumulate((len(block.splits[i].test) for i in at), initial=0)),
+                    tuple(numbers[served].tolist()),
+                    (0, *sizes[served].cumsum().tolist()),
                     served_by,
                     {key: values[model, served] for key, values in scores.items()},
                     own_remarks,
-                    seconds * len(at),
+                    seconds * int(served.sum()),
                 )
                 kept = tested.at(model).at(block.test_mask & served[:, None])
                 pieces.append(Piece(name, record, _without_missing(kept)))

@@ -1,6 +1,6 @@
 """The unit of finished work, and the interface of the places that keep it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -26,7 +26,8 @@ class Record:
     """One model's results on some splits, apart from its predictions: small enough to stay in memory."""
 
     splits: tuple[int, ...]
-    """Numbers of the splits that it completed. Failed ones appear among the remarks only."""
+    """Numbers of the splits that it completed. Failed ones appear among the remarks only.
+    Readers skip any number that is not in their plan."""
     offsets: tuple[int, ...]
     """The i-th of them has the piece's predictions from `offsets[i]` to `offsets[i + 1]`."""
     engine: str
@@ -49,13 +50,15 @@ def remarks_only(model: str, remarks: Iterable[Remark]) -> Piece:
 
 
 class Store(Protocol):
+    attachments: dict[str, Any]
+
     def write(self, pieces: list[Piece]) -> None:
         """Keep work that finished together."""
 
     def records(self, model: str) -> list[Record]: ...
 
-    def pieces(self, model: str) -> Iterator[Piece]:
-        """One at a time, so that a reader need not hold them all."""
+    def pieces(self, model: str, splits: Container[int] | None = None) -> Iterator[Piece]:
+        """One at a time, so that a reader need not hold them all. With `splits`, only pieces that have one of them."""
 
     def attach(self, name: str, value: Any) -> None:
         """Keep a plain JSON value, such as the findings, beside the predictions."""

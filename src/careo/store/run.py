@@ -18,6 +18,7 @@ from careo.core.predictions import Predictions
 from careo.core.splits import HOLDOUT, SplitPlan
 from careo.core.target import Target
 from careo.store.pieces import Record, RemarkKind, Side, Store
+from careo.store.recorded import RecordedMetric
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ class Run:
             self.plan.offsets,
             {"value": np.zeros(self.plan.offsets[-1], self.target.value_type)},
         )
-        for piece in self.store.pieces(model):
+        for piece in self.store.pieces(model, self._positions):
             if piece.predictions is None:
                 continue
             parts = {name: part for name, part in vars(piece.predictions).items() if part is not None}
@@ -153,9 +154,18 @@ class Run:
 
     def _stretches(self, record: Record) -> Iterator[tuple[int, int, int]]:
         """For each of the record's splits in this plan: its range in the piece's predictions, and its position."""
+        if self._is_one_stretch(record):
+            yield 0, record.offsets[-1], record.splits[0]
+            return
         for i, number in enumerate(record.splits):
             if number in self._positions:
                 yield record.offsets[i], record.offsets[i + 1], self._positions[number]
+
+    def _is_one_stretch(self, record: Record) -> bool:
+        """Whether the record's splits follow each other in this plan, as an engine's block usually does."""
+        splits = record.splits
+        inside = self.selected is None and bool(splits) and 0 <= splits[0] and splits[-1] < len(self.plan)
+        return inside and splits == tuple(range(splits[0], splits[-1] + 1))
 
     def _read_scores(self, metric: Metric, on: Side) -> Floats:
         scores = np.full((len(self.plan), len(self.models)), np.nan)
@@ -163,7 +173,9 @@ class Run:
         for column, name in enumerate(self.names):
             placed = list(self._placed(name))
             known = metric in self.metrics and all((on, metric.name) in r.scores for r, at, _ in placed if at)
-            if on == "test" and (pools is not None or not known):
+            if on == "test" and isinstance(metric, RecordedMetric) and name in metric.scores:
+                scores[:, column] = [metric.scores[name].get(number, np.nan) for number in self.split_numbers]
+            elif on == "test" and (pools is not None or not known):
                 scores[:, column] = self._score_predictions(name, metric, pools)
             elif metric in self.metrics:
                 for record, positions, own in placed:

@@ -1,0 +1,15 @@
+"""careo report"""
+
+import click
+
+from careo.cli.output import Output, file_output_options
+
+
+@click.command("report")
+@click.argument("folder")
+@file_output_options
+def command(folder: str, output: Output) -> None:
+    """Show the run that is stored in FOLDER, or write its report."""
+    from careo.api.load import load
+
+    output.show(load(folder))

@@ -1,0 +1,186 @@
+"""Opening a run's folder, to read it or as its one writer."""
+
+import os
+import sys
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from careo.core.candidate import ModelInfo
+from careo.core.errors import InputError
+from careo.core.note import Note
+from careo.store import layout
+from careo.store.disk import PREDICTIONS, DiskStore, Keys
+from careo.store.errors import damaged, writing_to
+from careo.store.fingerprint import digest_of_target, digests_of_splits
+from careo.store.journal import JOURNAL, Entry, read_lines
+from careo.store.run import Run
+
+Folder: TypeAlias = str | os.PathLike[str]
+LOCK = "careo-run.lock"
+
+
+def read_run(folder: Folder) -> Run:
+    """An unfinished run comes back with the splits that its models have reached, and a note that says so."""
+    path = _absolute(folder)
+    if not _is_ours(path):
+        cause = "holds no careo run" if path.exists() else "does not exist"
+        raise InputError(f"{folder} {cause}. Give the folder that store= or -o named.")
+    manifest = layout.read_manifest(path)
+    if manifest is None:
+        raise damaged(path / layout.MANIFEST)
+    with layout.intact(path / layout.MANIFEST):
+        keys, models, metrics = layout.keys_in(manifest), layout.models_in(manifest), layout.metrics_in(manifest)
+        notes, finished, attachments = layout.notes_in(manifest), manifest["finished"], manifest["attached"]
+        n_lines = finished and finished["journal_lines"]
+    target = layout.read_target(path, manifest)
+    plan = layout.read_splits(path, manifest, target.n_rows)
+    store = DiskStore(path, keys, digests_of_splits(plan), [metric.needs for metric in metrics])
+    store.attachments = attachments
+    with layout.intact(path / JOURNAL):
+        lines = [entries for _, entries in read_lines(path / JOURNAL)]
+    faults = [path / JOURNAL if line is None else store.damaged_file(line, thorough=False) for line in lines]
+    if finished and (fault := path / JOURNAL if len(lines) < n_lines else next(filter(None, faults), None)):
+        raise damaged(fault)
+    store.adopt([line for line, fault in zip(lines, faults, strict=True) if line and not fault])
+    run = Run(target, plan, metrics, models, store, notes, manifest["origin"])
+    return run if finished else _so_far(run, folder)
+
+
+def stored_seed(folder: Folder) -> int | None:
+    manifest = layout.read_manifest(_absolute(folder))
+    return manifest["origin"].get("seed") if manifest else None
+
+
+class Writer:
+    """Call `begin`, write to the store of the run that it returns, then call `finish`."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._before = path, layout.read_manifest(path)
+        self._manifest: dict[str, Any] = {}
+
+    def begin(self, run: Run, keys: Keys, *, retried: Collection[str] = ()) -> Run:
+        """The run, with a store that has all the folder's work that still applies to it."""
+        self._target_digest = digest_of_target(run.target)
+        self._require_same_data(keys)
+        self._digests = digests_of_splits(run.plan)
+        self._store = DiskStore(self._path, keys, self._digests, [metric.needs for metric in run.metrics])
+        with writing_to(self._path):
+            self._describe(run, finished=None)
+            layout.write_target(self._path, run.target)
+            layout.write_splits(self._path, run.plan)
+            (self._path / PREDICTIONS).mkdir(exist_ok=True)
+            self._store.adopt(self._sound_lines(), retried)
+        return replace(run, store=self._store)
+
+    def imported(self) -> Iterator[tuple[ModelInfo, str]]:
+        """The models that the folder's last run had from elsewhere, with their keys."""
+        if self._before:
+            with layout.intact(self._path / layout.MANIFEST):
+                keys, models = layout.keys_in(self._before), layout.models_in(self._before)
+            yield from ((model, keys.models[model.name]) for model in models if not model.steps)
+
+    def finish(self, run: Run) -> None:
+        with writing_to(self._path), (self._path / JOURNAL).open("a+b") as journal:
+            journal.seek(0)
+            n_lines = sum(1 for _ in journal)
+            used = np.array([digest for number, digest in self._digests.items() if number < len(run.plan)], "<u4")
+            self._describe(run, finished={"journal_lines": n_lines, "splits_digest": zlib.crc32(used.data)})
+
+    def keep_attachments(self) -> None:
+        if self._manifest.get("finished") and self._store.attachments != self._manifest["attached"]:
+            with writing_to(self._path):
+                layout.write_manifest(self._path, self._manifest | {"attached": self._store.attachments})
+
+    def _describe(self, run: Run, finished: dict[str, int] | None) -> None:
+        content = layout.describe_run(run, self._store.keys, self._target_digest, with_scores=finished is not None)
+        content["finished"] = finished
+        before = self._before or {}
+        if finished and not self._store.has_new_work and all(before.get(k) == v for k, v in content.items()):
+            self._store.attachments = before["attached"] | self._store.attachments
+        self._manifest = {"format": layout.FORMAT, "origin": run.origin, **content, "notes": run.notes}
+        self._manifest["attached"] = deepcopy(self._store.attachments)
+        layout.write_manifest(self._path, self._manifest)
+
+    def _require_same_data(self, keys: Keys) -> None:
+        if self._before is None:
+            return
+        stored = self._before["data"]
+        if stored["target"] != self._target_digest:
+            differing = "rows, target, weights, groups, times or positive label"
+        elif stored["features"] not in (None, keys.features):
+            differing = "features"
+        else:
+            return
+        raise InputError(
+            f"{self._path} holds a run on other data: its {differing} differ. Choose another folder, or delete it."
+        )
+
+    def _sound_lines(self) -> list[list[Entry]]:
+        """Damaged work leaves the journal, and so is done again."""
+        lines = list(read_lines(self._path / JOURNAL))
+        sound = [(text, line) for text, line in lines if line and not self._store.damaged_file(line, thorough=True)]
+        if len(sound) < len(lines):
+            with layout.replacing(self._path / JOURNAL) as journal:
+                journal.writelines(text for text, _ in sound)
+        return [line for _, line in sound]
+
+
+@contextmanager
+def write_run(folder: Folder) -> Iterator[Writer]:
+    path = _absolute(folder)
+    if path.exists() and not _is_ours(path) and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{folder} already exists and is not a careo run. Choose a new or empty folder.")
+    layout.read_manifest(path)  # Refuses a newer format before anything is touched.
+    with writing_to(path, "Choose another folder."):
+        path.mkdir(parents=True, exist_ok=True)
+        lock = (path / LOCK).open("ab")
+    with lock:
+        if not _try_to_lock(lock.fileno()):
+            raise InputError(f"another run is writing to {folder}. Wait until it ends, or choose another folder.")
+        writer = Writer(path)
+        yield writer
+        writer.keep_attachments()
+
+
+def _try_to_lock(descriptor: int) -> bool:
+    """The system lets go of it when the process ends, however it ends."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def _absolute(folder: Folder) -> Path:
+    if not isinstance(folder, str | os.PathLike) or not os.fspath(folder):
+        raise InputError(f"a run's folder is given by its path; got {folder!r}.")
+    return Path(folder).expanduser().absolute()
+
+
+def _is_ours(path: Path) -> bool:
+    return (path / layout.MANIFEST).is_file() or (path / LOCK).is_file()
+
+
+def _so_far(run: Run, folder: Folder) -> Run:
+    done = run.completed
+    started = done.any(axis=0)
+    if not started.any():
+        raise InputError(f"the run in {folder} has no results yet. Run the same comparison again to resume it.")
+    reached = len(done) - int(done[::-1, started].argmax(axis=0).max())
+    note = Note("runs.unfinished", {"splits": reached, "planned": len(done)})
+    models = tuple(run.models[column] for column in np.flatnonzero(started).tolist())
+    return replace(run, plan=run.plan.take(range(reached)), models=models, notes=(note, *run.notes))
