@@ -102,6 +102,8 @@ class _Walk:
         if isinstance(thing, np.ndarray | np.generic) or _is_table(thing):
             index = digest_of_values(thing.index) if hasattr(thing, "iloc") else None
             return kind.__name__, digest_of_values(thing), index
+        if thing is np.random.mtrand._rand:  # SciPy's distributions hold it. It is seeded anew for each fit.
+            return "the global generator"
         if isinstance(thing, ModuleType):
             return _installed(thing.__name__)
         if isinstance(thing, type | FunctionType):
