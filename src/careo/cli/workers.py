@@ -1,11 +1,18 @@
-"""Options on how fits are run. The command gets them as keyword arguments for the Python call."""
+"""Options on how fits are run, which the command gets as arguments for the Python call, and where they are kept."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from careo.cli.options import bundle
+from careo.cli.output import Output, command_line
 from careo.core.errors import InputError
+
+if TYPE_CHECKING:
+    from careo.api.result import Result
 
 _SECONDS_TO_CONNECT = 10
 
@@ -38,4 +45,29 @@ worker_options = bundle(
     click.option("--timeout", type=float, metavar="SECONDS", help="Stop any one fit that takes longer."),
     click.option("--engine", type=click.Choice(["auto", "refit"]), default="auto", help="refit shares no work."),
     click.option("--progress/--no-progress", default=None, help="By default shown on a terminal only."),
+)
+
+
+@dataclass(frozen=True)
+class Storage:
+    folder: str | None
+
+    def show(self, output: Output, compare: Callable[..., "Result"]) -> None:
+        """Runs the comparison in the folder, if there is one, and leaves its report there."""
+        from careo.report.methods import running_command
+
+        token = running_command.set(command_line())
+        try:
+            result = compare(store=self.folder)
+        finally:
+            running_command.reset(token)
+        output.show(result)
+        if self.folder is not None:
+            output.write(result, Path(self.folder).expanduser() / "report.html")
+
+
+store_option = bundle(
+    "store",
+    Storage,
+    click.option("-o", "--output", "folder", metavar="DIR", help="Keep the run and report.html here; a rerun resumes."),
 )
