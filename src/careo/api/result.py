@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from careo.core.errors import InputError
 from careo.core.plain import plain
 from careo.report.document import Document, Table
-from careo.report.files import charts_of, rendered, report_path, write_whole
+from careo.report.files import chart_of, rendered, report_path, write_whole
 from careo.report.literal import spreadsheet_frame
 from careo.report.voice import Voice, language_of_locale
 
@@ -32,30 +32,40 @@ class Result(ABC):
         """The result as strict JSON values."""
         return plain({"format": JSON_FORMAT, **self._fields(Voice(lang))})
 
-    def plot(self, kind: str | None = None, *, lang: str = "en") -> "Figure":
-        """One of the report's figures, by default the first."""
+    def plot(
+        self, kind: str | None = None, *, lang: str = "en", metric: str | None = None, margin: float | None = None
+    ) -> "Figure":
+        """One of the report's figures, by default the first. `metric` and `margin` are for comparisons."""
         from careo.report.figures import figure_of
 
-        return figure_of(charts_of(self._document(Voice(lang)), kind)[0])
+        return figure_of(chart_of(self._viewed(metric, margin)._document(Voice(lang)), kind))
 
-    def report(self, path: str | PathLike[str], *, lang: str = "en", figure: str | None = None) -> Path:
+    def report(
+        self, path: str | PathLike[str], *, lang: str = "en", figure: str | None = None, margin: float | None = None
+    ) -> Path:
         """Write a file, in the format that its ending names.
 
         .html is the whole report; .md and .tex its text and tables; .csv the summary; .json `to_dict`.
         .png and .svg hold one figure, the first unless `figure` names another; .pdf holds that one, or all.
         """
         path, say = report_path(path, figure), Voice(lang)
-        ending = path.suffix.lower()
+        ending, view = path.suffix.lower(), self._viewed(None, margin)
         if ending == ".json":
-            content = json.dumps(self.to_dict(lang=lang), indent=2).encode() + b"\n"
+            content = json.dumps(view.to_dict(lang=lang), indent=2).encode() + b"\n"
         elif ending == ".csv":
             table = spreadsheet_frame(self._spreadsheet(say)).to_csv(index=False, lineterminator="\r\n")
             # Without the byte-order mark Excel garbles accents; a file that needs none is easier on other readers.
             content = table.encode("ascii" if table.isascii() else "utf-8-sig")
         else:
-            content = rendered(self._document(say), ending, figure)
+            content = rendered(view._document(say), ending, figure)
         write_whole(path, content)
         return path
+
+    def _viewed(self, metric: str | None, margin: float | None) -> "Result":
+        """The same result, told by another metric or against a margin."""
+        if metric is not None or margin is not None:
+            raise InputError("only the figures and reports of a comparison take a metric or a margin.")
+        return self
 
     def _spreadsheet(self, say: Voice) -> "pd.DataFrame":
         """The summary at full precision; for a result without one, its first table as shown."""

@@ -25,11 +25,13 @@ class Output:
     lang: str
     reports: tuple[str, ...] = ()
     figure: str | None = None
+    margin: float | None = None
 
     def show(self, result: "Result") -> None:
         """Prints first, so that a file which cannot be written does not cost the answer."""
         from careo.report.voice import Voice
 
+        result = result._viewed(None, self.margin)
         if self.as_json:
             click.echo(json.dumps(result.to_dict(lang=self.lang), indent=2, allow_nan=False))
         else:
@@ -44,7 +46,7 @@ class Output:
         token = running_command.set(command_line())
         try:
             figure = self.figure if report_path(path).suffix.lower() in PICTURES else None
-            written = result.report(path, lang=self.lang, figure=figure)
+            written = result.report(path, lang=self.lang, figure=figure, margin=self.margin)
         finally:
             running_command.reset(token)
         note(Voice(self.lang)("common.wrote", path=written))
@@ -67,22 +69,26 @@ def command_line() -> str:
     return shlex.join(["careo", *(sys.argv[1:] if arguments is None else arguments)])
 
 
-def _output(as_json: bool, lang: str | None, reports: tuple[str, ...], figure: str | None) -> Output:
+def _output(
+    as_json: bool, lang: str | None, reports: tuple[str, ...], figure: str | None, margin: float | None = None
+) -> Output:
     from careo.report.voice import language_of_locale
 
     endings = {report_path(path).suffix.lower() for path in reports}
     if figure is not None and endings.isdisjoint(PICTURES):
         raise InputError(f"--figure needs a picture to write, such as --report {figure}.png.")
-    return Output(as_json, lang or language_of_locale(), reports, figure)
+    return Output(as_json, lang or language_of_locale(), reports, figure, margin)
 
 
-def _options(*report_flags: str) -> Decorator:
+def _options(*report_flags: str, margin: bool = False) -> Decorator:
     formats = " ".join(ENDINGS)
+    about_margin = "The largest difference that does not matter, in the metric's units."
     return bundle(
         "output",
         _output,
         click.option(*report_flags, "reports", multiple=True, metavar="FILE", help=f"Write {formats}. Repeatable."),
         click.option("--figure", metavar="KIND", help="Which figure a picture file shows."),
+        *[click.option("--margin", type=click.FloatRange(0, min_open=True), help=about_margin)] * margin,
         click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
         click.option("--lang", type=click.Choice(["en", "es"]), help="Language; by default the locale's."),
     )
@@ -92,3 +98,6 @@ output_options = _options("--report")
 """For commands whose -o names something else, such as a run's folder."""
 
 file_output_options = _options("-o", "--output", "--report")
+
+comparison_output_options = _options("--report", margin=True)
+comparison_file_output_options = _options("-o", "--output", "--report", margin=True)

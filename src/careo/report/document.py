@@ -1,7 +1,9 @@
 """The neutral document. Every string in it is plain text, already in the reader's language."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 if TYPE_CHECKING:
@@ -9,6 +11,7 @@ if TYPE_CHECKING:
 
 Tone: TypeAlias = Literal["plain", "lead", "aside", "info", "warning", "critical"]
 STAR = "*"
+_FIGURE = re.compile(r"\W{0,2}\d")
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,11 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         """For each column, whether it holds figures, which align to the right, rather than words."""
-        return [
-            column > 0 and not all(row[column][:1].isalpha() or not row[column].strip("–") for row in self.rows)
-            for column in range(len(self.header))
-        ]
+        filled = (
+            [cell for cell in cells if cell.strip("–")] for _, *cells in zip(self.header, *self.rows, strict=True)
+        )
+        figures = [not cells or any(_FIGURE.match(cell) for cell in cells) for cells in filled]
+        return [False, *figures[1:]]
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,8 @@ Part: TypeAlias = Paragraph | Table | Code | Chart
 class Section:
     title: str
     parts: Sequence[Part]
+    brief: bool = False
+    """Left out of the full report, whose details give the same in another order."""
 
 
 @dataclass(frozen=True)
@@ -79,12 +85,13 @@ class Document:
     lang: str
     sections: Sequence[Section]
     """The answer comes first. Terminals and notebooks show these, without the charts."""
-    details: Callable[[], Sequence[Section]] = tuple
+    details: Callable[[], Iterable[Section]] = tuple
     """What only a full report adds, computed when one is written."""
 
     def full(self) -> list[Section]:
-        return [section for section in (*self.sections, *self.details()) if section.parts]
+        return [section for section in chain(self.sections, self.details()) if section.parts and not section.brief]
 
-
-def charts_in(sections: Sequence[Section]) -> dict[str, Chart]:
-    return {part.kind: part for section in sections for part in section.parts if isinstance(part, Chart)}
+    def charts(self) -> Iterator[Chart]:
+        """One at a time, so that finding the first does not compute all the details."""
+        for sections in (lambda: self.sections, self.details):
+            yield from (part for section in sections() for part in section.parts if isinstance(part, Chart))

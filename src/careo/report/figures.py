@@ -10,6 +10,7 @@ from typing import Any
 from cycler import cycler
 from matplotlib import style as matplotlib_style
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, LogLocator, NullFormatter
 
@@ -45,6 +46,8 @@ _SETTINGS: dict[str, Any] = {
     "ytick.color": style.GREY,
     "ytick.labelcolor": style.INK,
 }
+# matplotlib's own font lacks Chinese, Japanese and Korean.
+_WIDE_SCRIPT_FONTS = ("Noto Sans CJK JP", "WenQuanYi Micro Hei", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 
 
 class ChartFigure(Figure):
@@ -93,7 +96,9 @@ def pdf_pages(charts: Sequence[Chart]) -> bytes:
 @contextmanager
 def _styled() -> Iterator[None]:
     """Starts from matplotlib's defaults: a user's dark theme or TeX setting must not reach a report."""
-    with matplotlib_style.context(["default", _SETTINGS]):
+    installed = set(fontManager.get_font_names())
+    fonts = {"font.family": ["sans-serif", *(name for name in _WIDE_SCRIPT_FONTS if name in installed)]}
+    with matplotlib_style.context(["default", _SETTINGS, fonts]):
         yield
 
 

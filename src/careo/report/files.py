@@ -1,12 +1,14 @@
 """Report files: the ending of the name chooses the format."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from uuid import uuid4
 
 from careo.core.errors import InputError, unknown
-from careo.report.document import Chart, Document, charts_in
+from careo.report.document import Chart, Document
 
 PICTURES = (".png", ".svg", ".pdf")
 ENDINGS = (".html", ".md", ".tex", ".csv", ".json", *PICTURES)
@@ -24,16 +26,14 @@ def report_path(path: str | PathLike[str], figure: str | None = None) -> Path:
     return path
 
 
-def charts_of(document: Document, kind: str | None = None) -> list[Chart]:
-    """All of the document's charts, or the one of that kind."""
-    charts = charts_in(document.sections)
-    if kind not in charts:
-        charts = charts_in(document.full())
-    if not charts:
-        raise InputError("this result has no figure.")
-    if kind is not None and kind not in charts:
-        raise unknown("figure", kind, charts, "this result")
-    return list(charts.values()) if kind is None else [charts[kind]]
+def chart_of(document: Document, kind: str | None = None) -> Chart:
+    """The chart of that kind, by default the first."""
+    others = []
+    for chart in document.charts():
+        if kind in (None, chart.kind):
+            return chart
+        others.append(chart.kind)
+    raise unknown("figure", kind, others, "this result") if others else InputError("this result has no figure.")
 
 
 def rendered(document: Document, ending: str, figure: str | None = None) -> bytes:
@@ -52,17 +52,25 @@ def rendered(document: Document, ending: str, figure: str | None = None) -> byte
         return as_latex(document).encode()
     from careo.report.figures import figure_of, pdf_pages, picture
 
-    charts = charts_of(document, figure)
-    return pdf_pages(charts) if ending == ".pdf" else picture(figure_of(charts[0]), ending[1:], charts[0].reading)
+    chart = chart_of(document, figure)
+    if ending == ".pdf":
+        return pdf_pages([chart] if figure else list(document.charts()))
+    return picture(figure_of(chart), ending[1:], chart.reading)
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """A write that fails leaves the earlier file as it was."""
+    with replacing(path) as partial:
+        partial.write_bytes(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name to write to. It becomes `path` on success, so a failure leaves the earlier file as it was."""
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid4().hex}.tmp")
     try:
-        partial.write_bytes(content)
+        yield partial
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error

@@ -1,7 +1,8 @@
 """What charts have in common. Importing this does not import matplotlib."""
 
-import textwrap
+import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal
 
 from careo.core.metrics import Metric
@@ -23,6 +24,7 @@ WIDTH, HEIGHT = 4.8, 3.3
 _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", "-.", ":")
 _LINE_HEIGHT = 0.16
+_BREAKS = re.compile(r"(?<=[ (_/])(?=[^ )])")
 
 
 def series(position: int) -> dict[str, Any]:
@@ -37,16 +39,28 @@ def series(position: int) -> dict[str, Any]:
 def label(name: object, width: int = 24, lines: int = 3) -> str:
     """A name wrapped to fit a chart. One that is too long loses its middle, since families differ at the end."""
     text = printable(str(name))
-    wrapped = textwrap.wrap(text, width, break_on_hyphens=False)
+    wrapped = [""]
+    for piece in _BREAKS.split(text):
+        for start in range(0, len(piece), width + 1):
+            part = piece[start : start + width + 1]
+            if wrapped[-1] and len(wrapped[-1] + part.rstrip()) > width:
+                wrapped.append("")
+            wrapped[-1] += part
     if len(wrapped) > lines:
         wrapped = [*wrapped[: lines - 1], f"…{text[1 - width :]}"]
-    return "\n".join(wrapped)
+    return "\n".join(line.rstrip() for line in wrapped)
+
+
+def rows_that_fit(names: Sequence[object], lines: int) -> int:
+    """How many of the first names a chart can hold in so many lines of text."""
+    heights = accumulate((label(name).count("\n") + 1 for name in names), max)
+    return sum(count * height <= lines for count, height in enumerate(heights, 1))
 
 
 def row_axes(figure: "Figure", names: Sequence[object], *, stressed: Sequence[int] = (), extra: float = 0.0) -> "Axes":
     """Axes with a row for each name, the first on top at y = 0. The figure grows to fit, plus `extra` inches."""
     labels = [label(name) for name in names]
-    row = 0.1 + _LINE_HEIGHT * max(text.count("\n") + 1 for text in labels)
+    row = (0.1 if len(labels) <= 25 else 0.01) + _LINE_HEIGHT * max(text.count("\n") + 1 for text in labels)
     figure.set_size_inches(WIDTH, 0.95 + extra + max(row * len(labels), 0.8))
     axes = figure.add_subplot()
     axes.set_yticks(range(len(labels)), labels)
