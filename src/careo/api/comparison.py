@@ -1,19 +1,27 @@
 """The result of comparing models."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from careo.analysis.flexibility import ladders
 from careo.api.findings import findings_of
+from careo.api.named import NamedMethods
 from careo.api.result import Result
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
 from careo.core.plain import plain
 from careo.findings.finding import Finding
-from careo.inference.difference import Difference, difference
-from careo.inference.standings import Standing, against_leader, standings
+from careo.inference.consistency import consistency
+from careo.inference.corrected_t import Posterior, posterior
+from careo.inference.difference import Difference, check_margin, difference, textbook
+from careo.inference.evidence import evidence
+from careo.inference.selection import corrected_winner, one_standard_error
+from careo.inference.standings import Standing, against_leader, pairs, standings
 from careo.report.comparison import comparison_document
 from careo.report.document import Document, Paragraph
 from careo.report.findings import finding_message
@@ -23,6 +31,19 @@ from careo.store.run import Incident, Run
 
 if TYPE_CHECKING:
     from careo.execution.experiment import Experiment
+
+
+class Interval(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Winner:
+    model: str
+    mean: float
+    corrected: float
 
 
 class Comparison(Result):
@@ -36,16 +57,27 @@ class Comparison(Result):
         """Splits by models."""
         if on not in ("test", "train"):
             raise InputError(f'on is "test" or "train"; got {on!r}.')
-        return pd.DataFrame(
-            self._run.scores(self._metric(metric), on).copy(),
+        chosen = self._metric(metric)
+        frame = pd.DataFrame(
+            self._run.scores(chosen, on).copy(),
             pd.Index(self._run.split_numbers, name="split"),
             pd.Index(self._run.names, name="model"),
         )
+        frame.attrs = {"metric": chosen.name, "higher_is_better": chosen.higher_is_better}
+        return frame
 
     def summary(self, metric: str | Metric | None = None) -> pd.DataFrame:
         """One row a model, best first."""
-        rows = self._summary_rows(metric)
-        return pd.DataFrame(rows, pd.Index([row.pop("name") for row in rows], name="model"))
+        return _by_model(self._summary_rows(metric))
+
+    def interval(self, model: str, metric: str | Metric | None = None, *, method: str = "auto") -> Interval:
+        """One model's `estimate`, `low` and `high`: the summary's, or those of a published method."""
+        if method != "auto":
+            return Interval(
+                *NamedMethods(self._run, self._experiment, self._metric(metric), [model]).interval(method)[:3]
+            )
+        self._run.index(model)
+        return next(Interval(row.mean, row.low, row.high) for row in self._standings(metric) if row.name == model)
 
     def difference(
         self,
@@ -57,11 +89,54 @@ class Comparison(Result):
         method: str = "auto",
     ) -> Difference:
         """`a` minus `b`, with the outcome for `a`. One pair, so there is no correction for several."""
-        return difference(self._run, a, b, self._metric(metric), margin=margin, method=method)
+        if method == "auto":
+            return difference(self._run, a, b, self._metric(metric), margin=margin)
+        check_margin(margin)
+        return NamedMethods(self._run, self._experiment, self._metric(metric), [a, b]).difference(method, margin)
+
+    def pairs(self, metric: str | Metric | None = None, *, margin: float | None = None) -> pd.DataFrame:
+        """Every pair, the better model as `a`. P-values and outcomes allow for the number of pairs."""
+        columns = ["a", "b", "estimate", "low", "high", "p_value", "ratio", "ratio_low", "ratio_high", "outcome"]
+        return pd.DataFrame(map(vars, pairs(self._run, self._metric(metric), margin)), columns=columns)
+
+    def posterior(self, a: str, b: str, metric: str | Metric | None = None, *, margin: float = 0.0) -> Posterior:
+        """The Bayesian reading of the corrected t: the chances that `a` is worse, within the margin, or better."""
+        check_margin(margin)
+        found = textbook(self._run, self._metric(metric), [a, b])
+        first, second = (found.scores[:, found.names.index(name)] for name in (a, b))
+        return posterior(found.metric.sign * (second - first), found.run.plan, margin)
 
     def best_set(self, metric: str | Metric | None = None) -> list[str]:
         """The models not shown to be beaten, best first."""
         return [row.name for row in self._standings(metric) if row.best]
+
+    def winner(self, metric: str | Metric | None = None) -> Winner:
+        """The leading `model`, its `mean`, and that score `corrected` for the model having been chosen by it."""
+        leader = self._standings(metric)[0]
+        return Winner(leader.name, leader.mean, corrected_winner(evidence(self._run, self._metric(metric))))
+
+    def one_standard_error(
+        self, simplest_first: Sequence[str] | None = None, metric: str | Metric | None = None
+    ) -> str:
+        """The simplest model within one standard error of the best. The order is found for models of one family."""
+        if simplest_first is None:
+            whole = [
+                each.names for each in ladders(self._run.models, fewest=2) if len(each.names) == len(self._run.names)
+            ]
+            if not whole:
+                raise InputError("these models do not differ in just one parameter. List their names, simplest first.")
+            simplest_first = whole[0]
+        return one_standard_error(self._run, self._metric(metric), simplest_first)
+
+    def consistency(self, metric: str | Metric | None = None) -> pd.DataFrame:
+        """How each model's score and predictions vary between splits, and what a single split would have said."""
+        return _by_model([dict(vars(row)) for row in consistency(self._run, self._metric(metric))])
+
+    def add(self, models: Any, X: Any = None, y: Any = None, **reading: Any) -> "Comparison":
+        """A new comparison with more models on the same splits. Only they are fitted; a loaded run needs its data."""
+        from careo.api.adding import add_models
+
+        return add_models(self._run, self._experiment, models, X, y, findings=self._wants_findings, **reading)
 
     def predictions(self, model: str) -> pd.DataFrame:
         """The model's prediction for each test row of each split that it completed."""
@@ -70,7 +145,7 @@ class Comparison(Result):
         predicted = run.predictions(model).at(kept)
         columns = {
             "split": np.repeat(run.split_numbers, run.plan.test_sizes)[kept],
-            "row": run.plan.test_rows[kept].astype(np.int64),
+            "row": run.target.row_ids[run.plan.test_rows[kept]],
             "prediction": run.target.decode(predicted.value),
         }
         for prefix, values in (("proba", predicted.probability), ("score", predicted.decision)):
@@ -101,10 +176,12 @@ class Comparison(Result):
         return self._ranked[chosen]
 
     def _summary_rows(self, metric: str | Metric | None = None) -> list[dict[str, Any]]:
-        return [
-            {key: value for key, value in vars(row).items() if self._run.holdout or not key.startswith("holdout")}
-            for row in self._standings(metric)
-        ]
+        rows, hidden = self._standings(metric), set()
+        if self._run.plan.holdout is None:
+            hidden |= {"holdout", "holdout_train", "holdout_percentile"}
+        if all(row.complete for row in rows):
+            hidden |= {"splits", "complete"}
+        return [{key: value for key, value in vars(row).items() if key not in hidden} for row in rows]
 
     def _document(self, say: Voice) -> Document:
         return comparison_document(self._run, self._standings(), self.findings, say)
@@ -119,7 +196,12 @@ class Comparison(Result):
             "metric": run.metric().name,
             "verdict": " ".join(part.text for part in verdict if isinstance(part, Paragraph)),
             "models": self._summary_rows(),
+            "winner": self.winner(),
             "differences": against_leader(run, run.metric()),
             "findings": [plain(each) | {"message": finding_message(run, each, say)} for each in self.findings],
             "failures": self.failures,
         }
+
+
+def _by_model(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, pd.Index([row.pop("name") for row in rows], name="model"))

@@ -1,18 +1,40 @@
-"""The corrected resampled t interval (Nadeau and Bengio, 2003)."""
+"""The corrected resampled t-test (Nadeau and Bengio, 2003), and its Bayesian reading (Benavoli et al., 2017)."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from careo.core.arrays import Floats
 from careo.core.splits import SplitPlan
+from careo.inference.fixed_test import Bounds
 
 
-def corrected_t(scores: Floats, plan: SplitPlan) -> tuple[float, float, float]:
-    """The ends of the 95% interval for the mean score, and the two-sided p-value against zero."""
-    if len(scores) < 2:
-        return np.nan, np.nan, np.nan
+@dataclass(frozen=True)
+class Posterior:
+    """Probabilities that the first model is worse, within the margin, or better."""
+
+    worse: float
+    equivalent: float
+    better: float
+
+
+def corrected_error(scores: Floats, plan: SplitPlan) -> float:
     # The second term does not shrink with more splits: only more rows can buy that precision.
-    error = np.sqrt(scores.var(ddof=1) * (1 / len(scores) + plan.test_to_train_ratio))
-    mean, freedom = scores.mean(), len(scores) - 1
-    reach = stdtrit(freedom, 0.975) * error
-    return mean - reach, mean + reach, 2 * stdtr(freedom, -abs(mean) / error) if error else float(mean == 0)
+    return float(np.sqrt(scores.var(ddof=1) * (1 / len(scores) + plan.test_to_train_ratio)))
+
+
+def t_bounds(estimate: float, error: float, freedom: float) -> Bounds:
+    """The 95% interval, and the two-sided p-value against zero."""
+    reach = float(stdtrit(freedom, 0.975)) * error
+    p_value = 2 * stdtr(freedom, -abs(estimate) / error) if error else estimate == 0
+    return Bounds(float(estimate), float(estimate - reach), float(estimate + reach), float(p_value))
+
+
+def posterior(gains: Floats, plan: SplitPlan, margin: float) -> Posterior:
+    """`gains` are positive where the first model is better. The posterior of their mean is Student's t."""
+    ends, error = np.array([-margin, margin]) - gains.mean(), corrected_error(gains, plan)
+    if not error:
+        return Posterior(float(ends[0] > 0), float(ends[0] <= 0 <= ends[1]), float(ends[1] < 0))
+    below, within = stdtr(len(gains) - 1, ends / error).tolist()
+    return Posterior(below, within - below, 1 - within)

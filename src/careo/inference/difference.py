@@ -1,12 +1,15 @@
 """How much better one model is than another."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Literal, TypeAlias
 
-import numpy as np
-
+from careo.core.errors import InputError
 from careo.core.metrics import Metric
-from careo.inference.corrected_t import corrected_t
+from careo.inference.evidence import ALPHA, Evidence, FromScores, evidence_on, shared_splits
+from careo.inference.fixed_test import Bounds
+from careo.inference.shapes import has_ratio
 from careo.store.run import Run
 
 Outcome: TypeAlias = Literal["better", "worse", "equivalent", "identical", "undecided"]
@@ -14,6 +17,8 @@ Outcome: TypeAlias = Literal["better", "worse", "equivalent", "identical", "unde
 
 @dataclass(frozen=True)
 class Difference:
+    """`a` minus `b` with its 95% interval, `a` over `b` with its own, and the outcome for `a`."""
+
     a: str
     b: str
     estimate: float
@@ -24,21 +29,81 @@ class Difference:
     ratio_low: float | None
     ratio_high: float | None
     outcome: Outcome
+    method: str
+    reason: str = ""
+    """Why the interval is missing, if it is."""
+    statistic: float | None = None
+    """The test statistic of a method chosen by name."""
 
 
-def difference(
-    run: Run, a: str, b: str, metric: Metric, *, margin: float | None = None, method: str = "auto"
+def difference(run: Run, a: str, b: str, metric: Metric, *, margin: float | None = None) -> Difference:
+    check_margin(margin)
+    found = evidence_on(run, metric, [a, b])
+    if found is None:
+        return judged(a, b, Bounds(math.nan), metric, "auto", reason="no_shared_splits")
+    return between(found, found.names.index(a), found.names.index(b), margin)
+
+
+def textbook(run: Run, metric: Metric, names: list[str]) -> FromScores:
+    """The corrected t on the splits that these models share."""
+    shared = shared_splits(run, metric, names)
+    if shared is None or len(shared.plan) < 2:
+        raise InputError(f"this method needs scores on at least 2 splits for {' and '.join(names)}.")
+    if shared.pools(metric) is not None:
+        raise InputError(
+            f'this method needs a score for each split, but the test sets are too small for "{metric.name}". '
+            "Use fewer folds, or the default method."
+        )
+    return FromScores(shared, metric, list(dict.fromkeys(names)))
+
+
+def between(found: Evidence, a: int, b: int, margin: float | None = None) -> Difference:
+    bounds, top, bottom = found.difference(a, b), float(found.means[a]), float(found.means[b])
+    identical = a == b or (math.isclose(top, bottom, rel_tol=1e-6) and found.identical(a, b))
+    if identical:
+        bounds = Bounds(0.0, min(bounds.low, 0.0), max(bounds.high, 0.0), 1.0)
+    ratios: list[float | None] = [None] * 3
+    if has_ratio(found.metric) and bottom > 0 and top >= 0 and _never_negative(found, a, b):
+        ratios = [top / bottom, *(None if math.isnan(end) else float(end) for end in found.ratio(a, b))]
+    outcome = "identical" if identical else outcome_of(bounds, found.metric, margin)
+    reason = (found.reason or "no_variance") if math.isnan(bounds.low) else ""
+    estimate, low, high, p_value = map(float, bounds)
+    ratio, ratio_low, ratio_high = ratios
+    return Difference(
+        found.names[a], found.names[b], estimate, low, high, p_value, ratio, ratio_low, ratio_high, outcome,
+        found.method, reason,
+    )  # fmt: skip
+
+
+def judged(
+    a: str,
+    b: str,
+    bounds: Bounds,
+    metric: Metric,
+    method: str,
+    *,
+    margin: float | None = None,
+    reason: str = "",
+    statistic: float | None = None,
 ) -> Difference:
-    scores = run.scores(metric)[:, [run.index(a), run.index(b)]]
-    first, second = scores[np.isfinite(scores).all(axis=1)].T
-    gaps = first - second
-    low, high, p_value = corrected_t(gaps, run.plan)
-    outcome: Outcome = "undecided"
-    if not gaps.any():
-        outcome = "identical"
-    elif margin is not None and -margin < low and high < margin:
-        outcome = "equivalent"
-    elif low > 0 or high < 0:
-        outcome = "better" if metric.sign * gaps.mean() < 0 else "worse"
-    ratio = first.mean() / second.mean() if second.mean() > 0 else None
-    return Difference(a, b, gaps.mean(), low, high, p_value, ratio, None, None, outcome)
+    """A difference without a ratio."""
+    estimate, low, high, p_value = map(float, bounds)
+    outcome = outcome_of(bounds, metric, margin)
+    return Difference(a, b, estimate, low, high, p_value, None, None, None, outcome, method, reason, statistic)
+
+
+def outcome_of(bounds: Bounds, metric: Metric, margin: float | None = None) -> Outcome:
+    if margin is not None and -margin <= bounds.low and bounds.high <= margin:
+        return "equivalent"
+    if bounds.p_value < ALPHA and bounds.estimate and not bounds.low < 0 < bounds.high:
+        return "better" if metric.sign * bounds.estimate < 0 else "worse"
+    return "undecided"
+
+
+def check_margin(margin: object) -> None:
+    if margin is not None and not (isinstance(margin, Real) and 0 <= float(margin) < math.inf):
+        raise InputError(f"the margin is a number from 0 up, in the metric's own units; got {margin!r}.")
+
+
+def _never_negative(found: Evidence, a: int, b: int) -> bool:
+    return not (found.scores[:, a] < 0).any() and not (found.scores[:, b] < 0).any()

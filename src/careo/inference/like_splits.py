@@ -23,7 +23,7 @@ def common_ground(scored: Bools, names: Sequence[str]) -> tuple[Bools, Ints]:
         return np.ones(len(names), dtype=bool), np.arange(len(scored))
     counts = scored.sum(axis=0)
     ranked, shared = np.zeros(len(counts), dtype=bool), np.ones(len(scored), dtype=bool)
-    for model in sorted(np.flatnonzero(counts), key=lambda i: (-counts[i], names[i])):
+    for model in sorted(np.flatnonzero(counts).tolist(), key=lambda i: (-counts[i], names[i])):
         if 2 * (shared & scored[:, model]).sum() >= counts.max():
             ranked[model], shared = True, shared & scored[:, model]
     return ranked, np.flatnonzero(shared)
@@ -36,6 +36,6 @@ def cut_short(run: Run) -> Bools:
     tried = run.completed.copy()
     for failure in run.incidents("failure"):
         tried[np.isin(run.split_numbers, failure.splits), run.index(failure.model)] = True
-    short = ~tried[tried.any(axis=1)].all(axis=0)
+    short = tried.sum(axis=0) < tried.any(axis=1).sum()
     # If those that went on have nothing to show, the others are all there is to compare.
     return short if run.completed[:, ~short].any() else np.zeros_like(short)

@@ -1,13 +1,15 @@
 """The models of a run, ranked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations, islice
 
 import numpy as np
 
+from careo.core.arrays import Floats
 from careo.core.metrics import Metric
-from careo.inference.corrected_t import corrected_t
-from careo.inference.difference import Difference, difference
-from careo.inference.like_splits import like_splits
+from careo.inference.difference import Difference, between, check_margin
+from careo.inference.evidence import ALPHA, Evidence, evidence, weigh
+from careo.inference.like_splits import cut_short
 from careo.store.run import Run
 
 
@@ -26,30 +28,74 @@ class Standing:
     holdout: float = np.nan
     holdout_train: float = np.nan
     holdout_percentile: float = np.nan
+    splits: int = 0
+    """How many splits the figures rest on."""
+    complete: bool = True
+    """False for a model that a race dropped. Its figures are from its own, fewer splits."""
 
 
 def standings(run: Run, metric: Metric) -> list[Standing]:
-    """Best first; models without a score come last."""
-    ranked, shared = like_splits(run, metric)
-    like = run.on_splits(shared)
-    scores, train = like.scores(metric), like.scores(metric, "train")
-    order = sorted(np.flatnonzero(ranked), key=lambda i: (metric.sign * scores[:, i].mean(), run.names[i]))
+    """Best first; then the models that a race dropped; last, those without a score."""
+    found = evidence(run, metric)
+    rows = _rows(run, found, found.best.tolist())
+    scored = np.isfinite(run.scores(metric))
+    dropped: dict[tuple[int, ...], list[str]] = {}
+    for model in np.flatnonzero(cut_short(run) & scored.any(axis=0)):
+        if run.names[model] not in found.names:
+            dropped.setdefault(tuple(np.flatnonzero(scored[:, model])), []).append(run.names[model])
+    partial = [
+        replace(row, complete=False)
+        for splits, names in dropped.items()
+        for row in _rows(run, weigh(run.on_splits(splits), metric, names), [False] * len(names))
+    ]
+    rows += sorted(partial, key=lambda row: (metric.sign * row.mean, row.name))
+    unranked = sorted(set(run.names) - {row.name for row in rows})
+    return rows + [Standing(name, engine=run.engine(name)) for name in unranked]
+
+
+def against_leader(run: Run, metric: Metric, margin: float | None = None) -> list[Difference]:
+    """Each other ranked model minus the leader. As in `pairs`, p-values and outcomes agree with the best set."""
+    found = evidence(run, metric)
+    return [_adjusted(between(found, a, 0, margin), found.adjusted[a, 0]) for a in range(1, len(found.names))]
+
+
+def pairs(run: Run, metric: Metric, margin: float | None = None, *, first: int | None = None) -> list[Difference]:
+    """Every pair of ranked models, or the first so many. P-values and outcomes allow for the number of all pairs."""
+    check_margin(margin)
+    found = evidence(run, metric)
+    wanted = islice(combinations(range(len(found.names)), 2), first)
+    return [_adjusted(between(found, a, b, margin), found.adjusted[a, b]) for a, b in wanted]
+
+
+def _adjusted(pair: Difference, p_value: float) -> Difference:
+    if pair.outcome == "identical":
+        return pair
+    withdrawn = pair.outcome in ("better", "worse") and not p_value < ALPHA
+    return replace(pair, p_value=float(p_value), outcome="undecided" if withdrawn else pair.outcome)
+
+
+def _rows(run: Run, found: Evidence, best: list[bool]) -> list[Standing]:
+    metric, columns = found.metric, [run.index(name) for name in found.names]
+    pools = found.run.pools(metric)
+    # Splits of one pool share one score, so only whole pools can vary.
+    distinct = found.scores if pools is None else found.scores[np.unique(pools, return_index=True)[1]]
+    train = found.run.scores(metric, "train")[:, columns]
+    given = np.full((3, len(columns)), np.nan)
+    if run.holdout:
+        given[0], given[1] = (run.holdout.scores(metric, side)[0, columns] for side in ("test", "train"))
+        given[2] = 50 * (1 + np.sign(metric.sign * (given[0] - found.scores)).mean(axis=0))
     rows = []
-    for i in order:
-        name, own = run.names[i], scores[:, i]
-        low, high, _ = corrected_t(own, like.plan)
-        best = difference(like, name, run.names[order[0]], metric).outcome != "worse"
-        given = [np.nan] * 3
-        if run.holdout:
-            score = run.holdout.scores(metric)[0, i]
-            percentile = 50 * (1 + np.sign(metric.sign * (score - own)).mean())
-            given = [score, run.holdout.scores(metric, "train")[0, i], percentile]
-        sd = own.std(ddof=1) if len(own) > 1 else np.nan
-        rows.append(Standing(name, own.mean(), low, high, sd, train[:, i].mean(), best, run.engine(name), *given))
-    return rows + [Standing(run.names[i], engine=run.engine(run.names[i])) for i in np.flatnonzero(~ranked)]
+    for i, name in enumerate(found.names):
+        scored = np.isfinite(found.scores[:, i])
+        mean, low, high, _ = map(float, found.score(i))
+        figures = (mean, low, high, _deviation(distinct[:, i]), float(train[scored, i].mean()))
+        holdout, holdout_train, percentile = given[:, i].tolist()
+        rows.append(
+            Standing(name, *figures, best[i], run.engine(name), holdout, holdout_train, percentile, int(scored.sum()))
+        )
+    return rows
 
 
-def against_leader(run: Run, metric: Metric) -> list[Difference]:
-    """Each other ranked model minus the leader."""
-    names = [row.name for row in standings(run, metric) if np.isfinite(row.mean)]
-    return [difference(run, name, names[0], metric) for name in names[1:]]
+def _deviation(scores: Floats) -> float:
+    scores = scores[np.isfinite(scores)]
+    return float(scores.std(ddof=1)) if len(scores) > 1 else np.nan

@@ -17,7 +17,11 @@ def forward_splits(target: Target, windows: int | None, gap: int, rng: np.random
     """
     time = target.time
     assert time is not None
-    ordered = np.sort(time)
+    if windows is not None and not 1 <= windows < target.n_rows:
+        raise InputError(f"cannot make {windows} forward splits from {target.n_rows} rows. Use about 5 or 10.")
+    # Training rows go in time order, for estimators that cut their own validation set from the end.
+    in_order = np.argsort(time, kind="stable").astype(np.int32)
+    ordered = time[in_order]
     cuts = np.linspace(target.n_rows / 2, target.n_rows, windows or 10, endpoint=False).astype(int)
     starts = np.unique(np.maximum(ordered[cuts], gap + 1))
     starts = starts[starts <= ordered[-1]]
@@ -36,9 +40,7 @@ def forward_splits(target: Target, windows: int | None, gap: int, rng: np.random
             sides = [(past & ~out, window & out) for out in held]
         for train, test in sides:
             if train.any() and test.any():
-                # In time order, for estimators that cut their own validation set from the end.
-                train_rows = np.flatnonzero(train)[np.argsort(time[train], kind="stable")]
-                splits.append(Split(target.n_rows, np.flatnonzero(test), train_rows))
+                splits.append(Split(target.n_rows, np.flatnonzero(test).astype(np.int32), in_order[train[in_order]]))
     if not splits:
         raise InputError("no group has rows later than another group's. Split by group or by time alone.")
     return splits

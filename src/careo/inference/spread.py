@@ -1,0 +1,212 @@
+"""How much the mean scores would move with fresh data, as far as the rows and the splits of one run show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from careo.core.arrays import Array, Floats, Ints
+from careo.core.errors import InputError
+from careo.core.formulas import Sample
+from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.predictions import Predictions
+from careo.inference.dependence import Dependence, bundled
+from careo.inference.row_influence import row_influence
+from careo.store.run import Run
+
+_JACKKNIFE_BLOCKS = 30
+_ROWS_TO_MEASURE_INSTABILITY = 20_000
+# From here on a block is large enough to be scored alone, which takes one pass over the predictions.
+_ROWS_TO_SCORE_BLOCKS_ALONE = 60_000
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """Arrays run over models, matrices over models by models."""
+
+    means: Floats
+    pooled: Floats
+    """Scores of all predictions taken together, where small test sets bias a metric; else the means."""
+    by_units: Floats
+    """Covariance of the means, from what each independent unit contributes as test data."""
+    unit_freedom: float
+    by_splits: Floats
+    """The same covariance, from how the scores vary between splits. Zero where scores are pooled."""
+    split_freedom: float
+    instability: Floats
+    """How much a row's loss varies with the training set, against how much it varies between rows. NaN if unknown."""
+    kurtosis: Floats
+    """Excess kurtosis of each mean: near 1 if one unit holds all its variance, near 0 if many share it."""
+    n_rows: float
+    """How many rows the test sets amount to."""
+    rarest_share: float
+    """Of the rarest class among those rows, times the number of classes: 1 if they are balanced."""
+
+
+class Weighing:
+    """The part that each test prediction plays in a mean score."""
+
+    def __init__(self, run: Run, metric: Metric) -> None:
+        self.run, self.metric = run, metric
+        self.is_pooled = run.pools(metric) is not None
+        plan, weights = run.plan, run.target.weights
+        self.rows = plan.test_rows.astype(np.intp)
+        totals = plan.test_sizes if weights is None else np.add.reduceat(weights[self.rows], plan.offsets[:-1])
+        per_split = np.full(len(plan), 1 / totals.sum()) if self.is_pooled else 1 / (len(plan) * totals)
+        self.sample = Sample(run.target, self.rows, np.repeat(per_split, plan.test_sizes))
+
+    @cached_property
+    def row_shares(self) -> Array:
+        return np.bincount(self.rows, self.sample.weights, self.run.target.n_rows)
+
+    @cached_property
+    def overlap(self) -> float:
+        """The share of its rows that one test set has in common with any of them, itself included, on average."""
+        each = self.sample.weights
+        return float(self.row_shares @ self.row_shares / (len(self.run.plan) * (each @ each)))
+
+    @cached_property
+    def unweighted(self) -> Sample:
+        return Sample(self.run.target, self.rows, np.ones(len(self.rows)))
+
+
+class _Partition:
+    """One division of the rows into independent units, and what each unit adds to the error of each model's mean."""
+
+    def __init__(self, weighing: Weighing, units: Ints) -> None:
+        self.of_predictions = units[weighing.rows]
+        self.shares: Array = np.bincount(units, weighing.row_shares)[: self.of_predictions.max() + 1]
+        self.count = max(1 / float(self.shares @ self.shares), 2)
+        self.totals: list[Array] = []
+
+    def covariance(self) -> Floats:
+        totals = np.array(self.totals)
+        return totals @ totals.T * self.count / (self.count - 1)
+
+    def kurtosis(self) -> Floats:
+        squares = np.square(self.totals)
+        shares = squares / np.maximum(squares.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+        return np.vecdot(shares, shares) - 3 / self.count
+
+
+class _Retests:
+    """Rows that several splits test show how much a loss depends on the training set."""
+
+    def __init__(self, weighing: Weighing) -> None:
+        plan, weights = weighing.run.plan, weighing.sample.weights
+        stride = -(-plan.n_rows // _ROWS_TO_MEASURE_INSTABILITY)
+        chosen = (
+            weights > 0
+            if stride == 1
+            else (weights > 0) & (bundled(np.arange(plan.n_rows), stride) == 0)[weighing.rows]
+        )
+        self._at = slice(None) if chosen.all() else np.flatnonzero(chosen)
+        self._rows, self._weights = weighing.rows[self._at], weights[self._at]
+        shares = np.bincount(self._rows, self._weights)
+        self._inverse_shares = 1 / np.where(shares > 0, shares, 1)
+        retested = 1 - np.count_nonzero(shares) / max(len(self._rows), 1)
+        # Two training sets differ in only a few of their rows: scale up to sets that share none.
+        self._scale = (
+            len(plan) * plan.train_sizes.mean() / plan.n_rows / self._weights.sum() / retested
+            if retested > 0.3
+            else np.nan
+        )
+
+    def variance(self, influence: Floats) -> float:
+        own = influence[self._at]
+        residuals = own - (np.bincount(self._rows, own) * self._inverse_shares)[self._rows] * self._weights
+        return float(residuals @ residuals * self._scale)
+
+
+def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Dependence) -> Spread:
+    """For models that completed every split of the run. Holds one model's predictions at a time."""
+    weighing, built_in = Weighing(run, metric), isinstance(metric, BuiltInMetric)
+    scores = run.scores(metric)[:, [run.index(name) for name in names]]
+    partitions = [_Partition(weighing, u if built_in else bundled(u, _JACKKNIFE_BLOCKS)) for u in dependence.units]
+    retests = _Retests(weighing) if built_in and dependence.kind == "rows" else None
+    means = scores.mean(axis=0)
+    pooled, by_training = means.copy(), np.full(len(names), np.nan)
+    for model, name in enumerate(names):
+        predictions = run.predictions(name)
+        if isinstance(metric, BuiltInMetric):
+            influence = row_influence(metric, weighing.sample, predictions)
+            by_training[model] = retests.variance(influence) if retests else np.nan
+            for each in partitions:
+                each.totals.append(np.bincount(each.of_predictions, influence))
+        else:
+            for each in partitions:
+                each.totals.append(_jackknife(weighing, predictions, each.of_predictions, each.shares))
+        if not built_in or (dependence.kind == "rows" and _biased_by_small_test_sets(weighing)):
+            pooled[model] = _own_score(metric, weighing.unweighted, predictions)
+
+    by_units, by_splits = np.sum([each.covariance() for each in partitions], axis=0), _by_splits(weighing, scores)
+    freedom, kurtosis = min(each.count for each in partitions) - 1, partitions[0].kurtosis()
+    if not built_in and not _holds_when_pooled(weighing, scores, pooled, by_units):
+        by_units, freedom = by_splits * (np.nan if weighing.is_pooled else 1), len(scores) - 1
+        pooled, kurtosis = means, np.zeros(len(names))
+    return Spread(
+        means=means,
+        pooled=np.where(np.isfinite(pooled) & (dependence.kind == "rows"), pooled, means),
+        by_units=by_units,
+        unit_freedom=freedom,
+        by_splits=by_splits,
+        split_freedom=len(scores) - 1,
+        instability=by_training / np.maximum(by_units.diagonal(), np.finfo(float).tiny ** 0.5),
+        kurtosis=kurtosis,
+        n_rows=1 / float(weighing.row_shares @ weighing.row_shares),
+        rarest_share=_rarest_share(weighing),
+    )
+
+
+def _by_splits(weighing: Weighing, scores: Floats) -> Floats:
+    """For random splits this is Nadeau and Bengio's correction; for disjoint test sets, the usual variance over J."""
+    if weighing.is_pooled or weighing.overlap > 1 - 1e-9:
+        return np.zeros((scores.shape[1],) * 2)
+    centred = scores - scores.mean(axis=0)
+    return centred.T @ centred / len(scores) * weighing.overlap / (1 - weighing.overlap)
+
+
+def _jackknife(weighing: Weighing, predictions: Predictions, blocks: Ints, shares: Floats) -> Floats:
+    """The same for a metric known only as a function: score again without each block."""
+    present = np.flatnonzero(shares)
+    alone = weighing.run.target.n_rows >= _ROWS_TO_SCORE_BLOCKS_ALONE
+    scores = np.empty(len(present))
+    for position, block in enumerate(present):
+        kept = np.flatnonzero((blocks == block) == alone)
+        sample = Sample(weighing.run.target, weighing.rows[kept], np.ones(len(kept)))
+        scores[position] = _own_score(weighing.metric, sample, predictions.at(kept))
+    totals = np.zeros(len(shares))
+    totals[present] = (scores - scores.mean()) * (shares[present] if alone else shares[present] - 1)
+    return totals
+
+
+def _own_score(metric: Metric, sample: Sample, predictions: Predictions) -> float:
+    try:
+        return float(metric.score(sample, predictions))
+    except InputError:
+        # The user's function served the real test sets; these rows are a choice of ours.
+        return np.nan
+
+
+def _biased_by_small_test_sets(weighing: Weighing) -> bool:
+    ratios = ("f1", "average_precision", "r2", "rmse")
+    weighted = weighing.run.target.weights is not None and weighing.metric.name != "auc"
+    return not weighing.is_pooled and (weighing.metric.name in ratios or weighted)
+
+
+def _holds_when_pooled(weighing: Weighing, scores: Floats, pooled: Floats, covariance: Floats) -> bool:
+    """False for a user's metric that grows with the number of rows, such as a total or a maximum."""
+    low, high = scores.min(axis=0), scores.max(axis=0)
+    among = ((low < pooled) & (pooled < high)) | (np.isclose(low, high) & np.isclose(low, pooled))
+    return bool(np.isfinite(covariance).all() and (weighing.is_pooled or among.all()))
+
+
+def _rarest_share(weighing: Weighing) -> float:
+    target = weighing.run.target
+    if target.classes is None:
+        return 1.0
+    shares = weighing.row_shares
+    totals, squares = np.bincount(target.y, shares), np.bincount(target.y, shares * shares)
+    sizes = totals[totals > 0] ** 2 / squares[totals > 0]
+    return float(sizes.min() * len(sizes) * (shares @ shares))
