@@ -1,6 +1,7 @@
 """The result of comparing models."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -52,6 +53,9 @@ class Comparison(Result):
     def __init__(self, run: Run, experiment: "Experiment | None" = None, *, findings: bool = True) -> None:
         self._run, self._experiment, self._wants_findings = run, experiment, findings
         self._ranked: dict[Metric, list[Standing]] = {}
+        # The metric and the margin that one report or figure was asked to show.
+        self._shown: str | None = None
+        self._margin: float | None = None
 
     def scores(self, metric: str | Metric | None = None, *, on: Side = "test") -> pd.DataFrame:
         """Splits by models."""
@@ -163,6 +167,14 @@ class Comparison(Result):
         """Numbers that mislead, most important first. Computed on first use."""
         return findings_of(self._run, self._experiment) if self._wants_findings else []
 
+    def _viewed(self, metric: str | None, margin: float | None) -> "Comparison":
+        if metric is None and margin is None:
+            return self
+        check_margin(margin)
+        view = copy(self)
+        view.findings, view._shown, view._margin = self.findings, metric, margin
+        return view
+
     def _metric(self, metric: str | Metric | None) -> Metric:
         chosen = self._run.metric(metric)
         if np.isnan(self._run.scores(chosen)).all():
@@ -197,7 +209,7 @@ class Comparison(Result):
             "verdict": " ".join(part.text for part in verdict if isinstance(part, Paragraph)),
             "models": self._summary_rows(),
             "winner": self.winner(),
-            "differences": against_leader(run, run.metric()),
+            "differences": against_leader(run, run.metric(), self._margin),
             "findings": [plain(each) | {"message": finding_message(run, each, say)} for each in self.findings],
             "failures": self.failures,
         }

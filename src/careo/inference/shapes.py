@@ -42,12 +42,11 @@ def wilson(rate: float, variance: float, step: float, critical: float) -> tuple[
     )
 
 
-def logarithmic(loss: float, reach: float) -> tuple[float, float]:
-    """For a positive loss: symmetric on the log scale, so longer towards large losses."""
+def logarithmic(loss: float, below: float, above: float) -> tuple[float, float]:
+    """For a positive loss. The reaches apply on the log scale, so the interval is longer towards large losses."""
     if loss <= 0:
-        return loss, loss + reach
-    factor = math.exp(min(reach / loss, 50))
-    return loss / factor, loss * factor
+        return loss, loss + above
+    return loss * math.exp(-below / loss), loss * math.exp(min(above / loss, 50))
 
 
 def fieller(
