@@ -1,9 +1,11 @@
 """A linear model was given columns that nearly repeat each other."""
 
+from typing import Any
+
 import numpy as np
 
 from careo.findings.evidence import Evidence
-from careo.findings.finding import Finding
+from careo.findings.finding import Finding, Severity
 from careo.findings.model_kinds import LEAST_SQUARES, final_step
 from careo.findings.remedies import tried_remedies
 
@@ -48,6 +50,14 @@ def check(evidence: Evidence) -> Finding | None:
         "count": len(involved),
         **tried,
     }
-    gains = [remedy["gain"] for remedy in tried["remedies"].values()]
-    helps = bool(gains) and max(gains) > _WORTHWHILE * abs(evidence.loss(tried["score"]))
-    return Finding("collinear-features", "warning" if helps else "info", linear, names, values)
+    return Finding("collinear-features", _severity(evidence, linear[0], tried), linear, names, values)
+
+
+def _severity(evidence: Evidence, model: str, tried: dict[str, Any]) -> Severity:
+    """A warning only if a remedy could change the user's choice: it gains, and takes the model near the leader."""
+    gain = max((remedy["gain"] for remedy in tried["remedies"].values()), default=0)
+    if not gain > _WORTHWHILE * abs(evidence.loss(tried["score"])):
+        return "info"
+    leader, own = evidence.learners[0], next(row for row in evidence.learners if row.name == model)
+    behind = evidence.loss(own.mean) - gain - evidence.loss(leader.mean)
+    return "info" if behind > (leader.high - leader.low) / 2 else "warning"

@@ -17,12 +17,13 @@ from careo.findings.finding import Finding
 from careo.findings.resemblance import within_groups
 from careo.findings.straddling import share_seen_in_training
 from careo.findings.table import Table, as_outputs, level_codes, standardise
+from careo.reading.columns import as_categories
 from careo.reading.derived_keys import PART, alone_if_missing, pattern_groups
 
 _FEWEST_GROUPS, _MANY_GROUPS, _SMALL_GROUP = 8, 20, 10
 _LEAST_CORRELATION = 0.1
 _SEPARATORS = "_-./: #"
-_MOST_KEYS_EXAMINED = 6
+_MOST_KEYS_EXAMINED = 8
 _QUERIES = 300
 
 
@@ -41,9 +42,9 @@ def check(evidence: Evidence) -> Finding | None:
     # Forward splits are meant to meet the same entities again.
     if evidence.run.target.time is not None:
         return None
-    keys = [key for position in _suspects(table) for key in _keys(table, position)]
-    keys.sort(key=lambda key: (not names_an_entity(table.names([key.position])[0]), -round(key.correlation, 2)))
-    for key in keys[:_MOST_KEYS_EXAMINED]:
+    by_column = [keys for position in _suspects(table) if (keys := _coarsest_first(list(_keys(table, position))))]
+    by_column.sort(key=lambda keys: (not names_an_entity(table.names([keys[0].position])[0]), -keys[0].correlation))
+    for key in [key for keys in by_column for key in keys[:3]][:_MOST_KEYS_EXAMINED]:
         sign = _sign_of_an_entity(table, key)
         if sign and (share := share_seen_in_training(evidence.run, key.rows, key.codes)) > 0.2:
             return _priced(evidence, key, sign, share)
@@ -54,6 +55,12 @@ def _suspects(table: Table) -> list[int]:
     whole = np.all((table.numbers % 1 == 0) | np.isnan(table.numbers), axis=0)
     roles: tuple[Role, ...] = ("category", "text", "identifier")
     return [*table.with_role(*roles), *(p for p, is_whole in zip(table.numeric, whole, strict=True) if is_whole)]
+
+
+def _coarsest_first(keys: list[_Key]) -> list[_Key]:
+    """Splitting by visit still leaks the patient, so of groupings about as strong, the coarsest is the entity."""
+    strongest = max((key.correlation for key in keys), default=0)
+    return sorted(keys, key=lambda key: (key.correlation < 0.75 * strongest, key.codes.max() / len(key.codes)))
 
 
 def _keys(table: Table, position: int) -> Iterator[_Key]:
@@ -103,11 +110,12 @@ def _prefixes(column: pd.Series) -> list[str]:
         if counts[0] <= 0.1 * len(texts):
             mark = separator if separator != "." else r"\."
             parts = min(count for count in counts if count)
-            patterns += [f"^.*{mark}", *(f"^(.*?{mark}){{{k}}}" for k in range(min(parts, 4), 0, -1))]
+            patterns += [f"^.*{mark}", *(f"^(.*?{mark}){{{k}}}" for k in range(min(parts, 4), 1, -1))]
+            patterns.append(f"^.*?{mark}")
     for pattern, shape in ((r"^\D*\d+", r"\D*\d+[A-Za-z]+\d*"), (r"^\D+", r"[A-Za-z]+\d+")):
         if np.mean([re.fullmatch(shape, text) is not None for text in texts]) >= 0.9:
             patterns.append(pattern)
-    return patterns[:6]
+    return patterns[:8]
 
 
 def _sign_of_an_entity(table: Table, key: _Key) -> str | None:
@@ -153,7 +161,7 @@ def _recognition(table: Table, key: _Key) -> tuple[float, float]:
 def _priced(evidence: Evidence, key: _Key, sign: str, share: float) -> Finding:
     table = evidence.table
     (name,), column = table.names([key.position]), table.column(key.position)
-    groups = alone_if_missing(level_codes(column)) if key.pattern is None else pattern_groups(column, key.pattern)
+    groups = alone_if_missing(as_categories(column)[0]) if key.pattern is None else pattern_groups(column, key.pattern)
     price = pricing.resplit(evidence, [key.position], groups=groups)
     example = str(column.iloc[int(np.argmax(groups == np.bincount(groups).argmax()))])
     values = {
@@ -163,7 +171,7 @@ def _priced(evidence: Evidence, key: _Key, sign: str, share: float) -> Finding:
         "correlation": key.correlation,
         "sign": sign,
         "share": share,
-        "adjacent": np.count_nonzero(np.diff(groups)) < 2 * groups.max() and groups.max() < 0.75 * len(groups),
+        "adjacent": np.count_nonzero(np.diff(groups)) < (groups.max() + len(groups)) / 2,
         "option": {"group": name if key.pattern is None else f"{name}{PART}{key.pattern}"},
         "price": price,
     }

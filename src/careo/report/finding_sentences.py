@@ -6,7 +6,9 @@ from typing import Any
 
 from careo.core.metrics import Metric
 from careo.findings.finding import Finding
+from careo.inference.standings import standings
 from careo.report.voice import Voice, catalogue
+from careo.store.run import Run
 
 _MOST_NAMES = 3
 _SIGNIFICANT = 0.05
@@ -14,9 +16,13 @@ _SIGNIFICANT = 0.05
 
 @dataclass(frozen=True)
 class Wording:
-    metric: Metric
+    run: Run
     finding: Finding
     say: Voice
+
+    @property
+    def metric(self) -> Metric:
+        return self.run.metric()
 
     @property
     def values(self) -> Mapping[str, Any]:
@@ -43,7 +49,13 @@ class Wording:
         return self.say.listing(shown, most=_MOST_NAMES)
 
     def score(self, value: float | None) -> str:
-        return self.say.score(value, self.metric)
+        """As precise as the ranking, but to two to four significant digits."""
+        leader = standings(self.run, self.metric)[0]
+        reach = (leader.high - leader.low) / 2
+        if value == 0:
+            return self.say.score(value, self.metric, 10)
+        precision = min(max(reach, abs(value) / 100), abs(value)) if value and reach > 0 else None
+        return self.say.score(value, self.metric, precision)
 
     def scores(self, *keys: str) -> dict[str, str]:
         return {key: self.score(self.values[key]) for key in keys}

@@ -15,7 +15,7 @@ _KEYWORDS = {"drop": "drop", "group": "groups", "time": "time"}
 
 
 def finding_message(run: Run, finding: Finding, say: Voice) -> str:
-    wording = Wording(run.metric(), finding, say)
+    wording = Wording(run, finding, say)
     return " ".join([*noticed(wording), *_price(wording), _next_step(wording)])
 
 
@@ -24,7 +24,7 @@ def finding_paragraphs(run: Run, findings: Sequence[Finding], say: Voice) -> lis
     for finding in findings:
         if finding.severity == "critical" and "option" in finding.values:
             # Its price and its option already stand in the verdict.
-            text = " ".join([*noticed(Wording(run.metric(), finding, say)), say("findings.see_verdict")])
+            text = " ".join([*noticed(Wording(run, finding, say)), say("findings.see_verdict")])
         else:
             text = finding_message(run, finding, say)
         paragraphs.append(Paragraph(text, finding.severity, finding.code))
@@ -36,7 +36,7 @@ def headline_paragraphs(run: Run, findings: Sequence[Finding], say: Voice) -> li
     paragraphs = []
     for finding in findings:
         if finding.severity == "critical":
-            wording = Wording(run.metric(), finding, say)
+            wording = Wording(run, finding, say)
             rest = [*_price(wording), _next_step(wording)] if "option" in finding.values else []
             paragraphs.append(Paragraph(" ".join([wording("headline"), *rest]), "critical"))
     return paragraphs
