@@ -70,7 +70,7 @@ def large():
     table = table.join(pd.DataFrame(rng.integers(100_000, size=(n, 5))).add_prefix("count"))
     table = table.assign(y=table.x0 + rng.normal(size=n), order=pd.Series(np.arange(n)).map("A-{}".format))
     yield _simulated(
-        "500,000 rows by 31 columns, 2 models", table, "--model", "linear", "--model", "ridge:alpha=9", "--cv", "5"
+        "500,000 rows by 31 columns, 2 models", table, "--model", "linear", "--model", "ridge:alpha=9", "--folds", "5"
     )
 
 
@@ -79,7 +79,7 @@ def wide():
     table = pd.DataFrame(rng.poisson(3, size=(300, 5000))).add_prefix("x")
     table = table.assign(y=table.x0 + rng.normal(size=300))
     yield _simulated(
-        "300 rows by 5,000 columns, 2 models", table, "--model", "ridge:alpha=9", "--model", "knn", "--cv", "5"
+        "300 rows by 5,000 columns, 2 models", table, "--model", "ridge:alpha=9", "--model", "knn", "--folds", "5"
     )
 
 

@@ -138,6 +138,15 @@ def test_kept_findings_are_not_served_for_other_scores(rng):
         assert "guaranteed-training-score" in codes and "leaking-column" not in codes
 
 
+def test_findings_on_the_data_outlast_a_model_added_without_the_data(rng):
+    result = careo.compare(["linear", "knn:k=1"], *flawed(rng), cv=5)
+    run, experiment = result._run, result._experiment
+    before = findings_of(replace(run, models=run.models[:1]), replace(experiment, candidates=experiment.candidates[:1]))
+    after = findings_of(run, None)
+    assert after[0] == before[0] and after[0].code == "leaking-column"
+    assert after[-1].code == "guaranteed-training-score"
+
+
 def test_a_fault_in_one_rule_is_shown_and_costs_only_that_rule(rng, monkeypatch):
     monkeypatch.setattr(overfitting, "check", lambda evidence: 1 / 0)
     with pytest.warns(RuntimeWarning, match="overfitting.*ZeroDivisionError"):

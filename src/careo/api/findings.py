@@ -18,21 +18,25 @@ def findings_of(run: Run, experiment: "Experiment | None") -> list[Finding]:
 
     Without an experiment there is no data to look at and nothing can be refitted, so fresh ones are fewer.
     """
-    kept, digest = run.store.attached("findings"), _digest(run)
-    if kept and kept["of"] == digest:
-        return [Finding(**fields) for fields in kept["items"]]
+    kept, digests = run.store.attached("findings") or {"of": {}, "items": []}, _digests(run)
+    earlier = [Finding(**fields) for fields in kept["items"]]
+    if kept["of"] == digests:
+        return earlier
     from careo.findings.rules import find
 
-    findings = find(run, experiment)
+    only_added = kept["of"].items() <= digests.items()
+    findings = find(run, experiment, earlier if only_added else [])
     if experiment is not None:
-        run.store.attach("findings", {"of": digest, "items": plain(findings)})
+        run.store.attach("findings", {"of": digests, "items": plain(findings)})
     return findings
 
 
-def _digest(run: Run) -> str:
-    """Changes with the models, the splits and the deciding metric. Single precision hides a machine's rounding."""
+def _digests(run: Run) -> dict[str, str]:
+    """Of each model's scores on the deciding metric. Single precision hides another machine's rounding."""
     metric = run.metric()
-    digest = hashlib.sha256(repr((run.names, metric.name, metric.higher_is_better)).encode())
-    for part in filter(None, (run, run.holdout)):
-        digest.update(np.nan_to_num(np.arcsinh(part.scores(metric))).astype("<f4").tobytes())
-    return digest.hexdigest()
+    scores = np.vstack([part.scores(metric) for part in (run, run.holdout) if part])
+    rounded = np.nan_to_num(np.arcsinh(scores.T)).astype("<f4")
+    return {
+        name: hashlib.sha256(metric.name.encode() + own.tobytes()).hexdigest()[:16]
+        for name, own in zip(run.names, rounded, strict=True)
+    }

@@ -1,6 +1,7 @@
 """The list of rules, and the order of what they find."""
 
 import warnings
+from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, get_args
 
@@ -37,8 +38,11 @@ _ON_SCORES = (
 _SOURCES_OF_SCORES = ("scores", "search", "item-scores")
 
 
-def find(run: Run, experiment: "Experiment | None") -> list[Finding]:
-    """Most important first. With no experiment, the rules that look at features or refit are not even imported."""
+def find(run: Run, experiment: "Experiment | None", earlier: Sequence[Finding] = ()) -> list[Finding]:
+    """Most important first. With no experiment, the rules that look at features or refit are not even imported.
+
+    `earlier` are the findings from before models were added. Those on the data stand if they cannot be priced anew.
+    """
     evidence = Evidence(run, experiment)
     has_rows = run.has_predictions and run.origin.get("source") not in _SOURCES_OF_SCORES
     for rule in (*(_ON_DATA if experiment else ()), *(_ON_PREDICTIONS if has_rows else ()), *_ON_SCORES):
@@ -51,4 +55,12 @@ def find(run: Run, experiment: "Experiment | None") -> list[Finding]:
             continue
         if finding:
             evidence.found.append(Finding(**plain(finding)))
-    return sorted(evidence.found, key=lambda each: (-get_args(Severity).index(each.severity), CODES.index(each.code)))
+    findings = {finding.code: finding for finding in evidence.found}
+    if experiment is None or len(experiment.candidates) < len(run.models):
+        for finding in earlier:
+            renewed = finding.code in findings and findings[finding.code].values.get("price")
+            if finding.code.replace("-", "_") in _ON_DATA and not renewed:
+                findings[finding.code] = finding
+    return sorted(
+        findings.values(), key=lambda each: (-get_args(Severity).index(each.severity), CODES.index(each.code))
+    )

@@ -49,12 +49,12 @@ class Wording:
         return self.say.listing(shown, most=_MOST_NAMES)
 
     def score(self, value: float | None) -> str:
-        """As precise as the ranking, but to two to four significant digits."""
+        """As precise as the ranking, but to two or three significant digits."""
         leader = standings(self.run, self.metric)[0]
         reach = (leader.high - leader.low) / 2
         if value == 0:
             return self.say.score(value, self.metric, 10)
-        precision = min(max(reach, abs(value) / 100), abs(value)) if value and reach > 0 else None
+        precision = min(max(reach, abs(value) / 10), abs(value)) if value and reach > 0 else None
         return self.say.score(value, self.metric, precision)
 
     def scores(self, *keys: str) -> dict[str, str]:
