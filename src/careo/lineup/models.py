@@ -36,7 +36,7 @@ def line_up(features: Features) -> list[str]:
     left_out = {"linear" if features.for_classes else "logistic"}
     if features.n_rows > _MOST_ROWS_FOR_NEIGHBOURS:
         left_out.add("knn")
-    if features.is_sparse:
+    if features.is_sparse and not _lightgbm():
         left_out.add("boosting")
     usual = ("baseline", "linear", "logistic", "ridge", "lasso", "knn", "tree", "forest", "boosting")
     return [kind for kind in usual if kind not in left_out]
@@ -128,15 +128,38 @@ def _forest(features: Features, trees: int = 100, depth: int | None = None, leaf
 def _boosting(
     features: Features, rounds: int = 100, rate: float = 0.1, depth: int | None = None, leaf: int | None = None
 ) -> list[Any]:
+    leaf = leaf or min(20, max(1, features.n_rows // 10))
+    if lightgbm := _lightgbm():
+        return [
+            *features.steps(),
+            (lightgbm.LGBMClassifier if features.for_classes else lightgbm.LGBMRegressor)(
+                n_estimators=rounds,
+                learning_rate=rate,
+                max_depth=depth or -1,
+                min_child_samples=leaf,
+                # Left to itself it times two ways of summing and takes the faster, so results could vary.
+                force_col_wise=True,
+                deterministic=True,
+                verbose=-1,
+            ),
+        ]
     from sklearn import ensemble
 
-    leaf = leaf or min(20, max(1, features.n_rows // 10))
     shared = {"learning_rate": rate, "max_depth": depth, "min_samples_leaf": leaf, "max_leaf_nodes": 31}
     if features.is_sparse:
         kind = ensemble.GradientBoostingClassifier if features.for_classes else ensemble.GradientBoostingRegressor
         return [*features.steps(), kind(n_estimators=rounds, **shared)]
     kind = ensemble.HistGradientBoostingClassifier if features.for_classes else ensemble.HistGradientBoostingRegressor
     return [*features.steps(), kind(max_iter=rounds, early_stopping=False, **shared)]
+
+
+def _lightgbm() -> Any:
+    """None where it cannot be loaded: its wheels count on an OpenMP library that not every system has."""
+    try:
+        import lightgbm
+    except (ImportError, OSError):
+        return None
+    return lightgbm
 
 
 def _lda(features: Features, shrinkage: float = 0) -> list[Any]:

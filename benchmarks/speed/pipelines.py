@@ -1,0 +1,126 @@
+"""Pipelines, ensembles and the default line-up, beside cross_validate on the same splits."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import ShuffleSplit, cross_validate
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+import careo
+from benchmarks.speed.measure import Row, better_of_jobs, shared_data, timed
+from careo.core.candidate import steps_of
+from careo.lineup.candidates import make_candidates
+from careo.reading.intake import make_dataset
+
+SCORERS = {"accuracy": "accuracy", "auc": "roc_auc", "log_loss": "neg_log_loss"}
+
+
+def titanic():
+    table = pd.read_csv(shared_data() / "tables" / "titanic_train.csv")
+    return table[["Pclass", "Sex", "Age", "SibSp", "Parch", "Fare", "Embarked"]], table["Survived"]
+
+
+def telco():
+    table = pd.read_csv(shared_data() / "tables" / "Telco-Customer-Churn.csv", na_values=" ")
+    return table.drop(columns=["customerID", "Churn"]), table["Churn"]
+
+
+def usual_preparation(X):
+    numbers = list(X.select_dtypes("number"))
+    encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    return make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), numbers),
+        (make_pipeline(SimpleImputer(strategy="most_frequent"), encoder), [c for c in X if c not in numbers]),
+    )
+
+
+def splits_of(X, count):
+    return list(ShuffleSplit(count, test_size=0.1, random_state=0).split(X))
+
+
+def theirs(models, X, y, splits, metrics=("accuracy",)):
+    """Seconds, and each model's test scores on the first metric."""
+    scoring = {name: SCORERS.get(name, name) for name in metrics}
+
+    def run(jobs):
+        settings = {"cv": splits, "scoring": scoring, "return_train_score": True, "n_jobs": jobs}
+        with warnings.catch_warnings(action="ignore"):
+            return {name: cross_validate(m, X, y, **settings)[f"test_{metrics[0]}"] for name, m in models.items()}
+
+    seconds, scores = better_of_jobs(run)
+    return seconds, pd.DataFrame(scores)
+
+
+def ours(models, X, y, splits, metrics=("accuracy",)):
+    """As `theirs`, whose workers are also started beforehand."""
+    settings = {"metrics": list(metrics), "findings": False, "progress": False}
+    # A timeout sends fits to the workers however few they are.
+    careo.compare(models, X, y, cv=splits[:4], timeout=600, **settings)
+    seconds, result = timed(lambda: careo.compare(models, X, y, cv=splits, **settings))
+    return seconds, result.scores()
+
+
+def same_scores(work, models, X, y, splits, target, metrics=("accuracy",)):
+    (reference, expected), (seconds, scores) = (side(models, X, y, splits, metrics) for side in (theirs, ours))
+    np.testing.assert_allclose(scores[list(models)], expected, atol=1e-6)
+    return Row(f"{work}, {len(splits)} splits", reference, seconds, target)
+
+
+def column_transformer():
+    X, y = titanic()
+    last = (
+        LogisticRegression(),
+        LinearDiscriminantAnalysis(),
+        GaussianNB(),
+        KNeighborsClassifier(),
+        DecisionTreeClassifier(random_state=0),
+    )
+    models = {type(model).__name__: make_pipeline(usual_preparation(X), model) for model in last}
+    work = "five models behind one ColumnTransformer, 3 metrics, titanic"
+    yield same_scores(work, models, X, y, splits_of(X, 30), "6x", tuple(SCORERS))
+
+
+def ensemble_sizes():
+    from lightgbm import LGBMClassifier
+    from xgboost import XGBClassifier
+
+    X, y = titanic()
+    X = usual_preparation(X).fit_transform(X)
+    for model, size, count in (
+        (RandomForestClassifier(random_state=0), "n_estimators", 6),
+        (HistGradientBoostingClassifier(random_state=0), "max_iter", 6),
+        (LGBMClassifier(n_jobs=1, verbose=-1), "n_estimators", 12),
+        (XGBClassifier(n_jobs=1), "n_estimators", 12),
+    ):
+        models = careo.vary(model, **{size: range(20, 201, 20)})
+        yield same_scores(f"{type(model).__name__} at 10 sizes, titanic", models, X, y, splits_of(X, count), "5x")
+
+
+def line_up():
+    for name, (X, y), count in (("titanic", titanic(), 10), ("Telco", telco(), 4)):
+        splits = splits_of(X, count)
+        last = {each.name: steps_of(each.estimator)[-1] for each in make_candidates("auto", make_dataset(X, y))}
+        seconds, scores = ours("auto", X, y, splits)
+        defaults = {"forest": RandomForestClassifier(), "boosting": HistGradientBoostingClassifier()}
+        for against, models, target in (
+            ("the same models", last, "1.5x"),
+            ("scikit-learn's default forest and booster", last | defaults, "2x"),
+        ):
+            pipelines = {kind: make_pipeline(usual_preparation(X), model) for kind, model in models.items()}
+            reference, expected = theirs(pipelines | {"baseline": last["baseline"]}, X, y, splits)
+            errors = (f"{kind} {1 - scores[kind].mean():.3f} against {1 - expected[kind].mean():.3f}" for kind in defaults)
+            note = f"Reference: {against}, behind a ColumnTransformer. Test error: {', '.join(errors)}"
+            yield Row(f"default line-up, {name}, {count} splits", reference, seconds, target, note)
+
+
+CASES = {"column_transformer": column_transformer, "ensemble_sizes": ensemble_sizes, "line_up": line_up}
