@@ -92,5 +92,5 @@ def test_seeds_alone_give_welchs_test():
 def test_models_that_never_disagree_are_identical_but_the_gap_is_still_uncertain():
     y = np.arange(50) % 2
     found = fixed(Target(y, np.arange(2)), "error", a=y, b=y)
-    assert found.identical("a", "b") and found.best_set() == ["a", "b"]
+    assert found.identical("a", "b")
     assert found.difference("a", "b").high == pytest.approx(1 - 0.025 ** (1 / 50))

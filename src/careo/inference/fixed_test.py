@@ -1,7 +1,6 @@
 """Paired inference over the rows of one fixed test set: it concerns the fitted models, not their training."""
 
 from functools import cached_property
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ from careo.core.arrays import Bools
 from careo.core.metrics import Metric
 from careo.inference.bootstrap_t import critical_values
 from careo.inference.exact_rates import paired_rate_interval, rate_interval, sign_test
-from careo.inference.multiplicity import holm
 from careo.inference.scored_rows import ScoredRows, Spreads
 from careo.store.run import Run
 
@@ -92,14 +90,6 @@ class FixedTest:
         if not self.seeds(a) or not np.array_equal(self._by_seed[a], self._by_seed[b]):
             return False
         return np.array_equal(*(self._spreads.bundled[self.scored.index(name)] for name in (a, b)))
-
-    def best_set(self) -> list[str]:
-        """Best first: the models that no other is shown to beat, with Holm's correction over all pairs."""
-        ranked = sorted(self.scored, key=lambda name: (self._metric.sign * self._estimate(name), name))
-        pairs = list(combinations(ranked, 2))
-        adjusted = holm(np.array([self.p_value(worse, better) for better, worse in pairs]))
-        beaten = {worse for (_, worse), p_value in zip(pairs, adjusted, strict=True) if p_value < 0.05}
-        return [name for name in ranked if name not in beaten]
 
     def _estimate(self, model: str) -> float:
         self._run.index(model)

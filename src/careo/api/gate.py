@@ -1,0 +1,91 @@
+"""A pass or a fail for a new model."""
+
+import math
+from numbers import Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from careo.api.comparison import Comparison
+from careo.api.outside import run_of
+from careo.api.result import Result
+from careo.core.errors import InputError
+from careo.core.metrics import Metric
+from careo.inference.difference import Difference
+from careo.inference.gate import decide, obstacle
+from careo.report.document import Document
+from careo.report.gate import gate_document, gate_sentence
+from careo.report.voice import RATES, Voice
+
+_EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
+_SHARES = (*RATES, "auc", "average_precision", "f1")
+
+
+class Gate(Result):
+    """`outcome` is "pass", "fail" or "undecided". It is true only for a pass, so `assert gate(...)` works."""
+
+    def __init__(self, result: Comparison, new: str, old: str, metric: Metric, margin: float | None) -> None:
+        self._result, self._metric, self._margin, self._new, self._old = result, metric, margin, new, old
+        self.difference: Difference | None = None
+        """New minus old; None if either model failed or lacks scores."""
+        decision = obstacle(result._run, new, old, metric)
+        if decision is None:
+            self.difference = result.difference(new, old, metric)
+            decision = decide(self.difference, metric, margin)
+        self._decision = decision
+        self.outcome = self._decision.outcome
+        self.exit_code = _EXIT_CODES[self.outcome]
+
+    def __bool__(self) -> bool:
+        return self.outcome == "pass"
+
+    def _sentence(self, say: Voice) -> str:
+        return gate_sentence(self._decision, self._new, self._old, self._metric, self._margin, say)
+
+    def _document(self, say: Voice) -> Document:
+        run, means = self._result._run, []
+        if self.difference:
+            means = [float(np.nanmean(run.scores(self._metric)[:, run.index(name)])) for name in (self._new, self._old)]
+        findings = self._result.findings
+        return gate_document(
+            run, self._sentence(say), self.difference, means, self._metric, self._margin, findings, say
+        )
+
+    def _fields(self, say: Voice) -> dict[str, Any]:
+        return {
+            "outcome": self.outcome,
+            "exit_code": self.exit_code,
+            "verdict": self._sentence(say),
+            "new": self._new,
+            "old": self._old,
+            "metric": self._metric.name,
+            "margin": self._margin,
+            "difference": self.difference,
+        }
+
+
+def gate(
+    result: Comparison | str | PathLike[str],
+    *,
+    new: str,
+    old: str,
+    margin: float | None = None,
+    metric: str | Metric | None = None,
+) -> Gate:
+    """Pass `new` only if it is shown to be less than `margin` worse than `old` or, without a margin, to be better.
+
+    `result` is a comparison or a run's folder, and `margin` is in the metric's units.
+    """
+    run = run_of(result)
+    if run.index(new) == run.index(old):
+        raise InputError(f'the new and the old model are both "{new}". Name two models.')
+    chosen = run.metric(metric)
+    if margin is not None and not (isinstance(margin, Real) and 0 <= margin < math.inf):
+        raise InputError(f"the margin is how much worse the new model may be: a number from 0 up; got {margin!r}.")
+    if margin is not None and margin >= 1 and chosen.name in _SHARES and np.nanmax(run.scores(chosen)) <= 1:
+        raise InputError(
+            f"a margin of {margin:g} would pass any model, since {chosen.name} lies between 0 and 1. "
+            f"For {margin:g}%, give {margin / 100:g}."
+        )
+    return Gate(result if isinstance(result, Comparison) else Comparison(run), new, old, chosen, margin or None)

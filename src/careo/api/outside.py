@@ -1,0 +1,253 @@
+"""Comparisons of models that were trained elsewhere."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from careo.api.comparison import Comparison
+from careo.core.candidate import ModelInfo
+from careo.core.errors import InputError
+from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric, resolve_metrics
+from careo.core.note import Note
+from careo.core.predictions import Predictions
+from careo.core.splits import Split, SplitPlan
+from careo.core.target import Target, Task
+from careo.reading.names import as_list, printable, quoted
+from careo.reading.outside import Tables, outside_run
+from careo.reading.outside_models import BY_CLASS, Entry
+from careo.reading.outside_rows import describe_rows, outside_target, require_same_truth, task_of
+from careo.reading.outside_values import finite_numbers, predictions_of
+from careo.reading.scores import named_metric, read_scores, scores_run
+from careo.reading.sheet import examples
+from careo.reading.target import class_notes
+from careo.report.methods import running_command
+from careo.store.origin import describe_origin
+from careo.store.run import Run
+
+Folder: TypeAlias = str | PathLike[str]
+
+_MOST_ROWS = 100_000_000
+
+
+def from_predictions(
+    table: Any,
+    *,
+    truth: str | None = None,
+    splits: Any = None,
+    into: Comparison | Folder | None = None,
+    data: Any = None,
+    row: str = "row",
+    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    groups: str | None = None,
+    time: str | None = None,
+    sample_weight: str | None = None,
+    task: Task | None = None,
+    positive: Any = None,
+    classes: Sequence[Any] | None = None,
+    findings: bool = True,
+    store: Folder | None = None,
+    **reading: Any,
+) -> Comparison:
+    """Judge predictions that were made elsewhere. Rows are joined by id, never by position.
+
+    `table` is a frame, a file or a list of them: long (`model`, `row`, `prediction`, and optionally `split`, `seed`
+    and `proba_<label>`), or with one column a model. `truth`, `groups`, `time` and `sample_weight` name columns of
+    it, of `splits` or of `data`. `splits` is a comparison, an exported table or (train, test) pairs; without it, each
+    split trains on the other rows. `into` adds the models to a comparison. `reading` goes to `read_table`.
+    """
+    if into is not None and not (splits is None and store is None and metrics is None):
+        raise InputError("a run that gains models keeps its splits, metrics and folder. Leave those options out.")
+    named = _columns(
+        y=truth or "truth" if isinstance(truth, str | None) else truth, groups=groups, time=time, weights=sample_weight
+    )
+    base = run_of(into) if into is not None else run_of(splits) if _is_run(splits) else None
+    tables = Tables(table, "prediction", row, named, base or splits, data, reading)
+    asked = [metrics] if isinstance(metrics, str | Metric) else as_list(metrics)
+    if base is None:
+        target, known = _read_target(tables, task or _task_implied(asked, positive, classes), positive, classes)
+    else:
+        if any(each is not None for each in (groups, time, sample_weight, task, positive, classes)):
+            raise InputError("the run already knows its task, classes, groups, time and weights. Leave them out.")
+        target, known = base.target, known_rows(base)
+        if truth is not None and not any(source.sheet.find(truth) for source in tables.sources):
+            tables.lines.sheet.require(truth)
+    for source in tables.sources[base is None :]:
+        require_same_truth(source, truth or "truth", target, known)
+    chosen = base.metrics if base is not None and not asked else resolve_metrics(asked, target)
+    guessed: list[str] = []
+
+    def read(entry: Entry) -> Predictions:
+        ranks = task == "classification" or any(metric.needs == "score" for metric in chosen)
+        predictions, was_guessed = predictions_of(entry, target, ranks=ranks)
+        guessed.extend([entry.name] * was_guessed)
+        return predictions
+
+    run = outside_run(tables, target, chosen, read)
+    notes = class_notes(target, guessed=False)
+    if guessed:
+        label = printable(target.decode(np.array(target.positive)))
+        notes.append(Note("outside.of_positive", {"models": examples(guessed), "label": label}))
+    if not np.isfinite(run.scores(chosen[0])).any():
+        raise InputError(
+            f"no model has a score for {quoted(chosen[0].name)}. It needs a {chosen[0].needs} for each row "
+            '(probabilities go in columns "proba_<label>") and a test set on which it is defined.'
+        )
+    if base is not None and into is not None:
+        return Comparison(_added(base, run), findings=findings)
+    return _finished(run, "predictions", notes, store, findings=findings, stand_ins=not known.all())
+
+
+def from_item_scores(
+    table: Any,
+    *,
+    metric: str = "score",
+    higher_is_better: bool | None = None,
+    row: str = "row",
+    groups: str | None = None,
+    sample_weight: str | None = None,
+    store: Folder | None = None,
+    **reading: Any,
+) -> Comparison:
+    """Judge models by a ready score for each item of one test set, such as 1 for a right answer.
+
+    `table` is long (`model`, `row`, `score`, and optionally `seed`), or has one column a model.
+    """
+    tables = Tables(table, "score", row, _columns(groups=groups, weights=sample_weight), reading=reading)
+    ids, named = tables.layout.ids, named_metric(metric, higher_is_better)
+    if len(tables.layout.whole) > 1 or len(ids) < 2:
+        raise InputError('per-item scores need one test set of several items. Name training runs in a "seed" column.')
+    if isinstance(named, BuiltInMetric) and not named.is_mean and named.name != "f1":
+        raise InputError(f"{quoted(named.name)} is not a mean over items. Import the predictions instead.")
+    described = describe_rows(tables.sources, tables.named, ids, tables.layout.whole.test_rows)
+    target = outside_target(described | {"y": np.arange(len(ids))}, ids, metric, "regression", [], [], None)
+    mean = Metric(named.name, named_metric(None, None).function, higher_is_better=named.higher_is_better)
+    # With no truth, no other metric can be computed by mistake.
+    target = replace(target, y=np.full(len(ids), np.nan))
+    run = outside_run(tables, target, (mean,), lambda entry: Predictions(finite_numbers(entry, "score")))
+    return _finished(run, "item-scores", _direction(named), store)
+
+
+def from_scores(
+    table: Any,
+    *,
+    n_train: float,
+    n_test: float,
+    metric: str | None = None,
+    higher_is_better: bool | None = None,
+    store: Folder | None = None,
+    **reading: Any,
+) -> Comparison:
+    """Judge a table of scores, splits by models, with the corrected t. The sizes are those of one split.
+
+    A built-in `metric` has its own direction. Other scores count as better when higher, unless you say otherwise.
+    """
+    for name, size in (("n_train", n_train), ("n_test", n_test)):
+        if not isinstance(size, int | float | np.integer | np.floating) or not 1 <= float(size) <= _MOST_ROWS:
+            raise InputError(f"{name} is a split's number of rows, from 1 to {_MOST_ROWS:,}; got {size!r}.")
+    scores = read_scores(table, metric, higher_is_better, **reading)
+    n = round(n_train + n_test)
+    # Only the sizes are known, so the rows and their truth are stand-ins.
+    has_classes = getattr(scores.metric, "task", None) == "classification"
+    target = Target(np.broadcast_to(np.int8(0) if has_classes else np.nan, n), np.arange(2) if has_classes else None)
+    plan = SplitPlan((Split(n, np.arange(round(n_test), dtype=np.int32)),) * len(scores.values))
+    run = scores_run([ModelInfo(name) for name in scores.names], {("test", scores.metric): scores.values}, target, plan)
+    return _finished(run, "scores", _direction(scores.metric), store)
+
+
+def from_search(search: Any, X: Any, y: Any, *, groups: Any = None, metric: str | None = None) -> Comparison:
+    """Which candidates of a fitted scikit-learn search can be told apart from its winner.
+
+    `X`, `y` and `groups` are those it was fitted on: they give the sizes of its splits. Nothing is refitted.
+    """
+    from careo.reading.search import search_run
+
+    run = search_run(search, X, y, groups, metric)
+    dropped = len(search.cv_results_["params"]) > len(run.models)
+    return _finished(run, "search", [Note("outside.last_round")] if dropped else [], None)
+
+
+def run_of(result: Any) -> Run:
+    """Of a comparison, or of the folder that stores one."""
+    if isinstance(result, str | PathLike):
+        from careo.api.load import load
+
+        result = load(result)
+    if not isinstance(result, Comparison):
+        raise InputError(f"expected a comparison or a run's folder; got a {type(result).__name__}.")
+    return result._run
+
+
+def known_rows(run: Run) -> Any:
+    """The rows whose truth the run knows: all, unless some were only named as training rows."""
+    if not run.has_predictions or run.origin.get("source") == "item-scores":
+        raise InputError("this run was made from scores, so it has no splits or predictions. It can export scores.")
+    known = np.full(run.target.n_rows, not run.origin.get("stand_ins"))
+    for part in filter(None, (run, run.holdout)):
+        known[part.plan.test_rows] = True
+    return known
+
+
+def _is_run(splits: Any) -> bool:
+    return isinstance(splits, Comparison) or (isinstance(splits, str | PathLike) and Path(splits).is_dir())
+
+
+def _columns(**named: Any) -> dict[str, str | None]:
+    for key, name in named.items():
+        if not isinstance(name, str | None):
+            raise InputError(
+                f"{'truth' if key == 'y' else key} must be the name of a column; got a {type(name).__name__}. "
+                "Put the values in the table, or in a table of rows passed as data=."
+            )
+    return named
+
+
+def _task_implied(metrics: list[Any], positive: Any, classes: Any) -> Task | None:
+    if positive is not None or classes is not None:
+        return "classification"
+    return next((BUILT_IN[str(name).lower()].task for name in metrics if str(name).lower() in BUILT_IN), None)
+
+
+def _read_target(tables: Tables, task: Task | None, positive: Any, classes: Any) -> tuple[Target, Any]:
+    layout, name = tables.layout, str(tables.named["y"])
+    if name == "truth" and not any(source.sheet.find(name) for source in tables.sources):
+        raise InputError("name the column that holds the true values with --truth (truth= in Python).")
+    described = describe_rows(tables.sources, tables.named, layout.ids, layout.whole.test_rows)
+    task = task or task_of(described["y"], tables.lines)
+    # A full set of probability columns may name a class that no test row has.
+    named = [found[2] for found in map(BY_CLASS.fullmatch, tables.lines.columns.values()) if found]
+    target = outside_target(described, layout.ids, name, task, as_list(classes), named, positive)
+    return target, described["known"]
+
+
+def _direction(metric: Metric) -> list[Note]:
+    if isinstance(metric, BuiltInMetric):
+        return []
+    return [Note("outside.higher" if metric.higher_is_better else "outside.lower", {"metric": metric.name})]
+
+
+def _added(base: Run, new: Run) -> Run:
+    from careo.store.keeping import extend
+
+    if len(new.plan) > len(base.plan):
+        raise InputError(
+            f"the predictions have {len(new.plan)} seeds, but the run has room for {len(base.plan)}. "
+            "Export the run's predictions, and import them together with these."
+        )
+    return extend(base, new.models, [piece for name in new.names for piece in new.store.pieces(name)])
+
+
+def _finished(
+    run: Run, source: str, notes: list[Note], store: Folder | None, *, findings: bool = True, stand_ins: bool = False
+) -> Comparison:
+    origin = {**describe_origin(None), **run.origin, "source": source, "command": running_command.get() or None}
+    origin |= {"stand_ins": True} if stand_ins else {}
+    run = replace(run, notes=(*run.notes, *notes), origin=origin)
+    if store is not None:
+        from careo.store.keeping import save
+
+        run = save(run, store)
+    return Comparison(run, findings=findings)

@@ -1,0 +1,182 @@
+"""From predictions or per-item scores made elsewhere to a run."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from careo.core.arrays import Array, Ints
+from careo.core.candidate import ModelInfo
+from careo.core.errors import InputError
+from careo.core.formulas import Sample
+from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.note import Note
+from careo.core.predictions import Predictions
+from careo.core.splits import HOLDOUT, SplitPlan
+from careo.core.target import Target
+from careo.reading.names import quoted
+from careo.reading.outside_models import NOT_RUN, Entry, Lines
+from careo.reading.outside_rows import EXPORTED, Source
+from careo.reading.outside_splits import Layout, layout_of_predictions, layout_of_splits, sheet_of_pairs
+from careo.reading.sheet import Sheet, examples, locate, open_sheet
+from careo.store.memory import MemoryStore
+from careo.store.pieces import Piece, Record, Remark
+from careo.store.run import Run
+
+ENGINE = "outside"
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """What the user brought, joined by row id."""
+
+    tables: Any
+    value: str
+    """What the long form calls its column of results."""
+    row: str
+    named: dict[str, str | None]
+    """The columns of `y`, `groups`, `time` and `weights`."""
+    splits: Any = None
+    """A run, a table or its file, (train, test) pairs, or None."""
+    data: Any = None
+    reading: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def lines(self) -> Lines:
+        sources = self.tables if isinstance(self.tables, list | tuple) else [self.tables]
+        if not sources:
+            raise InputError("no table was given.")
+        reserved = [self.row, *filter(None, self.named.values()), *EXPORTED.values()]
+        parts = [Lines(self._open(each, "the table", **self.reading), self.value, reserved) for each in sources]
+        if len(parts) == 1:
+            return parts[0]
+        for part in parts:
+            part.sheet.require(self.row)
+        frames = [part.as_long(name) for part, name in zip(parts, _model_names(sources), strict=True)]
+        return Lines(Sheet(pd.concat(frames, ignore_index=True), "the stacked tables"), self.value, reserved)
+
+    @cached_property
+    def layout(self) -> Layout:
+        if isinstance(self.splits, Run):
+            layout = Layout.of_run(self.splits)
+        elif self._splits is not None:
+            layout = layout_of_splits(*self._splits)
+        else:
+            return layout_of_predictions(self.lines.sheet, self._keys)
+        sheet = self.lines.sheet
+        if layout.plan.holdout and not (sheet.find("split") and sheet.keys("split")[1][0] == HOLDOUT):
+            return Layout(layout.ids, layout.labels[:-1], replace(layout.plan, holdout=None))
+        return layout
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """The tables that may describe the rows. The first that has a column is believed."""
+        sources = [Source(self.lines.sheet, self.layout.rows_of(self.lines.sheet, self._keys))]
+        if self._splits is not None:
+            sources.insert(0, Source(self._splits[0], self._splits[1][0]))
+        if self.data is not None:
+            sheet = self._open(self.data, "the data")
+            codes, ids = sheet.keys(self.row) if sheet.find(self.row) else (np.arange(len(sheet.frame)),) * 2
+            if len(absent := self.layout.ids[locate(self.layout.ids, ids) < 0]):
+                raise InputError(
+                    f"{sheet.name} lacks rows {examples(absent)}. Its rows are known by its column "
+                    f"{quoted(self.row)} or, without one, by their position from 0."
+                )
+            rows = locate(ids, self.layout.ids)[codes]
+            sources.insert(0, Source(Sheet(sheet.frame[rows >= 0], sheet.name), rows[rows >= 0]))
+        return sources
+
+    def entries(self) -> Iterable[Entry]:
+        first = self.tables[0] if isinstance(self.tables, list | tuple) else self.tables
+        return self.lines.entries(self.layout, self.sources[-1].rows, _model_names([first])[0])
+
+    def notes(self) -> list[Note]:
+        plan, notes = self.layout.plan, []
+        if self.lines.ignored:
+            notes.append(Note("outside.ignored", {"columns": examples(self.lines.ignored)}))
+        if self.splits is None and len(plan) > 1 and plan.test_sizes.min() < plan.n_rows:
+            notes.append(Note("outside.other_rows", {"rows": plan.n_rows}))
+        return notes
+
+    @cached_property
+    def _keys(self) -> tuple[Ints, Array]:
+        sheet = self.lines.sheet
+        # Where one line holds the truth and every model's result, and no other table is involved, nothing is joined.
+        alone = self.splits is None and self.data is None and not any(map(sheet.find, ("model", "split", "seed")))
+        if alone and self.row == "row" and not sheet.find("row"):
+            return (np.arange(len(sheet.frame)),) * 2
+        if not sheet.find(self.row):
+            raise InputError(
+                f"no column {quoted(self.row)} in {sheet.name}. Rows are joined by id, never by position: "
+                "add that column, or name yours with --id (row= in Python)."
+            )
+        return sheet.keys(self.row)
+
+    @cached_property
+    def _splits(self) -> tuple[Sheet, tuple[Ints, Array]] | None:
+        given = self.splits
+        if given is None or isinstance(given, Run):
+            return None
+        if isinstance(given, str | PathLike | dict) or hasattr(given, "columns"):
+            sheet = self._open(given, "the splits")
+        elif isinstance(given, Iterable):
+            sheet = sheet_of_pairs(given)
+        else:
+            raise InputError(
+                "splits takes a comparison, a table of split, row and set, or (train, test) pairs; got a "
+                f"{type(given).__name__}. For a splitter, pass list(cv.split(X, y))."
+            )
+        return sheet, sheet.keys("row" if sheet.find("row") else self.row)
+
+    def _open(self, source: Any, what: str, **reading: Any) -> Sheet:
+        return open_sheet(source, what, filter(None, (self.row, self.named["groups"])), **reading)
+
+
+def outside_run(
+    tables: Tables, target: Target, metrics: tuple[Metric, ...], read: Callable[[Entry], Predictions]
+) -> Run:
+    """`read` checks and converts one model's columns."""
+    layout, store, names, n_seeds = tables.layout, MemoryStore(), [], 1
+    for entry in tables.entries():
+        if len(layout.whole) == 1:
+            n_seeds = max(n_seeds, len(entry.splits) + len(entry.failures))
+        names.append(entry.name)
+        store.write([_piece(entry, read(entry) if entry.splits else None, target, metrics)])
+    plan = SplitPlan(layout.plan.splits * n_seeds) if n_seeds > 1 else layout.plan
+    origin = {"seeds": True} if n_seeds > 1 else {}
+    return Run(target, plan, metrics, tuple(map(ModelInfo, names)), store, tuple(tables.notes()), origin)
+
+
+def _piece(entry: Entry, predictions: Predictions | None, target: Target, metrics: tuple[Metric, ...]) -> Piece:
+    whole, has_holdout = entry.layout.whole, entry.layout.plan.holdout is not None
+
+    def number(position: int) -> int:
+        return HOLDOUT if has_holdout and position == len(whole) - 1 else position
+
+    tests = [whole.splits[position % len(whole)].test for position in entry.splits]
+    offsets = tuple(np.cumsum([0, *map(len, tests)]).tolist())
+    remarks = tuple(Remark(number(i), "failure", text) for i, text in entry.failures.items() if text != NOT_RUN)
+    record = Record(tuple(map(number, entry.splits)), offsets, ENGINE, remarks=remarks)
+    if predictions is None:
+        return Piece(entry.name, record, None)
+    scores: dict[Any, Any] = {}
+    # A stored run cannot keep a user's function, so it keeps the scores.
+    for metric in (each for each in metrics if not isinstance(each, BuiltInMetric)):
+        parts = (predictions.at(slice(offsets[i], offsets[i + 1])) for i in range(len(tests)))
+        samples = (Sample(target, rows, np.ones(len(rows))) for rows in tests)
+        scores["test", metric.name] = np.array(list(map(metric.score, samples, parts)))
+    return Piece(entry.name, replace(record, scores=scores), predictions)
+
+
+def _model_names(sources: Sequence[Any]) -> list[str]:
+    """For tables that do not name their model: the file's name, or its folder's where that alone differs."""
+    if not all(isinstance(each, str | PathLike) for each in sources):
+        return ["model"] if len(sources) == 1 else [f"model {i + 1}" for i in range(len(sources))]
+    paths = [Path(each) for each in sources]
+    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    return stems if len(set(stems)) == len(stems) else [path.parent.name or path.stem for path in paths]

@@ -1,0 +1,132 @@
+"""From one model's columns to checked predictions."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from careo.core.arrays import Array, Floats, Ints
+from careo.core.errors import InputError
+from careo.core.predictions import Predictions
+from careo.core.target import Target
+from careo.reading.names import folded, quoted
+from careo.reading.outside_models import BY_CLASS, Entry
+from careo.reading.sheet import examples, numbers
+
+# Probabilities rounded to two decimals add up only this well, for each class.
+_ROUNDING = 0.0051
+
+
+def label_positions(labels: Sequence[Any] | Array, classes: Array) -> Ints:
+    """Each label's position among the classes, or -1. Other languages spell 1 as 1.0, and True as TRUE or 1."""
+    written = {str(each): i for i, each in enumerate(classes.tolist())}
+    meant: dict[Any, int] = {}
+    for i, each in enumerate(classes.tolist()):
+        meant[_meaning(each)] = -1 if _meaning(each) in meant else i
+    return np.array([written.get(str(each), meant.get(_meaning(each), -1)) for each in labels], dtype=int)
+
+
+def label_codes(column: "pd.Series[Any]", classes: Array) -> Ints:
+    """Each line's position among the classes, or -1."""
+    values, code_type = column.to_numpy() if column.dtype.kind in "biu" else None, np.min_scalar_type(-len(classes))
+    counting = values is not None and values.dtype != object and np.array_equal(classes, np.arange(len(classes)))
+    if values is not None and counting and values.min() >= 0 and values.max() < len(classes):
+        return values.astype(code_type)
+    codes, labels = pd.factorize(column)
+    return np.append(label_positions(list(labels), classes), -1).astype(code_type)[codes]
+
+
+def finite_numbers(entry: Entry, column: str) -> Floats:
+    values = numbers(entry.frame[column])
+    entry.refuse(~np.isfinite(values), f"has a {column} that is missing or not a finite number", "Correct it.")
+    return values
+
+
+def predictions_of(entry: Entry, target: Target, *, ranks: bool) -> tuple[Predictions, bool]:
+    """And whether a column of plain numbers was taken to be about the positive class.
+
+    With `ranks`, the metric needs only an order, so those numbers need not be probabilities.
+    """
+    if target.classes is None:
+        if "prediction" not in entry.frame:
+            raise InputError('the task is regression, which needs a "prediction" column and no columns by class.')
+        return Predictions(finite_numbers(entry, "prediction")), False
+    probability, decision = (_by_class(entry, target.classes, kind) for kind in ("proba", "score"))
+    column = entry.frame.get("prediction")
+    scores = decision if probability is None else probability
+    if scores is not None and (column is None or column.isna().all()):
+        return Predictions(scores.argmax(axis=1).astype(target.value_type), probability, decision), False
+    if column is None:
+        raise InputError(f"{quoted(entry.name)} has neither labels nor probabilities. Fill in its lines.")
+    if not _has_fractions(column.iloc[:1000]) or target.classes.dtype.kind == "U":
+        codes = label_codes(column, target.classes)
+        if codes.min() >= 0:
+            return Predictions(codes, probability, decision), False
+    entry.refuse(column.isna().to_numpy(), "has missing predictions", "Fill them in.")
+    if target.n_classes == 2 and scores is None and _has_fractions(column):
+        return _of_positive(entry, target, ranks), True
+    strange = label_codes(column, target.classes) < 0
+    entry.refuse(
+        strange,
+        f"predicts {quoted(column.iloc[strange.argmax()])}, which is not a class ({examples(target.classes)})",
+        "Spell labels as the truth does. If it is a class that no test row has, list it with --classes (classes=).",
+    )
+    raise AssertionError("a column of known labels was handled above")
+
+
+def _of_positive(entry: Entry, target: Target, ranks: bool) -> Predictions:
+    values = finite_numbers(entry, "prediction")
+    outside = (values < 0) | (values > 1)
+    if not ranks:
+        remedy = 'For decision values, name the column "score_<label>"; for quantities, set the task to regression.'
+        entry.refuse(outside, "has numbers that are neither labels nor probabilities", remedy)
+    pair = np.empty((len(values), 2))
+    pair[:, target.positive], pair[:, 1 - target.positive] = values, -values if outside.any() else 1 - values
+    labels = (pair[:, 1] > pair[:, 0]).astype(target.value_type)
+    return Predictions(labels, None, pair) if outside.any() else Predictions(labels, pair)
+
+
+def _by_class(entry: Entry, classes: Array, kind: str) -> Floats | None:
+    """Columns are placed by the label in their name, never by their order."""
+    matches = (BY_CLASS.fullmatch(name) for name in entry.frame.columns)
+    labels = {m[0]: m[2] for m in matches if m and m[1].lower() == kind and entry.frame[m[0]].notna().any()}
+    if not labels:
+        return None
+    positions = label_positions(list(labels.values()), classes).tolist()
+    for name, position in zip(labels, positions, strict=True):
+        if position < 0 or positions.count(position) > 1:
+            raise InputError(
+                f"the column {quoted(name)} does not name a class of its own. The classes are {examples(classes)}: "
+                f'name each column "{kind}_" and its label.'
+            )
+    values = np.full((len(entry.frame), len(classes)), 0.0 if kind == "proba" else -np.inf)
+    for name, position in zip(labels, positions, strict=True):
+        values[:, position] = own = numbers(entry.frame[name])
+        entry.refuse(np.isnan(own), f"has a {name} that is missing or not a number", "Correct it.")
+    if len(classes) == 2 and len(positions) == 1:
+        values[:, 1 - positions[0]] = (kind == "proba") - values[:, positions[0]]
+    if kind == "proba":
+        remedy = 'Give one for every class. Name columns of logits or decision values "score_<label>".'
+        if values.min() < -1e-6 or values.max() > 1 + 1e-6:
+            entry.refuse((np.abs(values - 0.5) > 0.5 + 1e-6).any(axis=1), "has probabilities outside 0 to 1", remedy)
+        excess = np.abs(values @ np.ones(len(classes)) - 1)
+        entry.refuse(excess > min(0.1, _ROUNDING * len(classes)), "has probabilities that do not add up to 1", remedy)
+    return values
+
+
+def _has_fractions(column: "pd.Series[Any]") -> bool:
+    return column.dtype.kind not in "biu" and has_fractions(numbers(column))
+
+
+def has_fractions(values: Floats) -> bool:
+    return any((np.abs(part - part.round()) > 0).any() for part in (values[:1000], values))
+
+
+def _meaning(label: Any) -> Any:
+    text = folded(label)
+    with suppress(ValueError):
+        number = float({"true": "1", "false": "0"}.get(text, text))
+        return number if np.isfinite(number) else text
+    return text

@@ -1,0 +1,144 @@
+"""From scores without predictions, in a table or a finished search, to a run."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from careo.core.arrays import Floats
+from careo.core.candidate import ModelInfo
+from careo.core.errors import InputError
+from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
+from careo.core.splits import SplitPlan
+from careo.core.target import Target
+from careo.reading.names import folded, position_of, quoted
+from careo.reading.outside import ENGINE
+from careo.reading.sheet import UNNAMED, Sheet, examples, numbers, open_sheet
+from careo.reading.target import blank
+from careo.store.memory import MemoryStore
+from careo.store.pieces import Piece, Record, Remark, Side
+from careo.store.run import Run
+
+_LABEL_COLUMNS = re.compile(r"split|fold|repeat|resample|data[ _]?set|id|" + UNNAMED.pattern)
+_LOSS_WORDS = re.compile(r"loss|error|mse|mae|mape|perplexity|deviance|(^|[^a-z])[wc]er($|[^a-z])")
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    names: list[str]
+    labels: list[str]
+    """Of the splits or data sets."""
+    values: Floats
+    """Those by models; NaN for a blank."""
+    metric: Metric
+
+
+def named_metric(metric: str | Metric | None, higher_is_better: bool | None) -> Metric:
+    """For scores that were computed elsewhere. As in scikit-learn, an unknown one is better when higher."""
+    known = metric if isinstance(metric, Metric) else BUILT_IN.get(str(metric).lower())
+    if known is None:
+        name = str(metric or "score")
+        if higher_is_better is None and _LOSS_WORDS.search(name.lower()) and not name.lower().startswith("neg"):
+            higher_is_better = False
+        return Metric(name, _mean_score, higher_is_better=higher_is_better is not False)
+    if higher_is_better not in (None, known.higher_is_better):
+        raise InputError(
+            f"{quoted(known.name)} is better when {'higher' if known.higher_is_better else 'lower'}. "
+            "If these scores are negated, restore their sign or give the metric another name."
+        )
+    return known
+
+
+def read_scores(table: Any, metric: str | Metric | None, higher_is_better: bool | None, **reading: Any) -> Scores:
+    """One column a model, or lines of `model` and `score`. The index or the first columns label the lines."""
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        table = pd.DataFrame(table)
+    described = getattr(table, "attrs", {})
+    indexed = [name for name in getattr(getattr(table, "index", None), "names", ()) if name is not None]
+    sheet = open_sheet(table, "the scores", **reading)
+    if metric is None and higher_is_better is None:
+        metric, higher_is_better = described.get("metric"), described.get("higher_is_better")
+    sheet, metric, higher_is_better = _of_one_metric(sheet, metric, higher_is_better)
+    frame = _widened(sheet) if sheet.find("model") else sheet.frame
+    labelling = [name for name in frame.columns if name in indexed or _LABEL_COLUMNS.fullmatch(folded(name))]
+    if not labelling and np.isnan(numbers(frame.iloc[:, 0])).all():
+        labelling = [frame.columns[0]]
+    labels = frame[labelling].astype(str).agg(" ".join, axis=1) if labelling else frame.index.map(str)
+    names = [name for name in frame.columns if name not in labelling]
+    if not names:
+        raise InputError(f"{sheet.name} has no column of scores. Give one column for each model.")
+    values = np.column_stack([numbers(frame[name]) for name in names])
+    for name, own in zip(names, values.T, strict=True):
+        if (faulty := ~np.isfinite(own) & ~blank(frame[name].to_numpy(object))).any():
+            raise InputError(
+                f"{quoted(name)} has {quoted(frame[name].iloc[faulty.argmax()])} for "
+                f"{quoted(list(labels)[faulty.argmax()])}, which is no finite score. Correct it or drop the column."
+            )
+    chosen = named_metric(metric, higher_is_better)
+    if isinstance(chosen, BuiltInMetric) and chosen.name != "r2":
+        require_natural_scale(chosen, values)
+    return Scores(names, list(labels), values, chosen)
+
+
+def require_natural_scale(metric: BuiltInMetric, values: Floats) -> None:
+    if (values < 0).any():
+        raise InputError(f"{quoted(metric.name)} cannot be negative. Restore the sign of these scores.")
+    if metric.task == "classification" and metric.needs != "probability" and (values > 1).any():
+        raise InputError(f"{quoted(metric.name)} is a share from 0 to 1. If these are percentages, divide them by 100.")
+
+
+def scores_run(
+    models: Sequence[ModelInfo],
+    scores: Mapping[tuple[Side, Metric], Floats],
+    target: Target,
+    plan: SplitPlan,
+) -> Run:
+    """Each array is splits by models. The first one decides, and a blank in it is a failed fit."""
+    store, deciding = MemoryStore(), next(iter(scores.values()))
+    if not np.isfinite(deciding).any():
+        raise InputError("no model has a score on any split.")
+    for i, model in enumerate(models):
+        done = np.isfinite(deciding[:, i])
+        own = {(side, metric.name): values[done, i] for (side, metric), values in scores.items()}
+        remarks = tuple(Remark(split, "failure", "no score") for split in np.flatnonzero(~done).tolist())
+        splits = tuple(np.flatnonzero(done).tolist())
+        store.write([Piece(model.name, Record(splits, (0,) * (len(splits) + 1), ENGINE, own, remarks), None)])
+    return Run(target, plan, tuple(dict.fromkeys(metric for _, metric in scores)), tuple(models), store)
+
+
+def _of_one_metric(sheet: Sheet, metric: str | Metric | None, higher: bool | None) -> tuple[Sheet, Any, bool | None]:
+    """Exported scores say in a column which metric each line holds, and in another which way is better."""
+    frame = sheet.frame
+    if column := sheet.find("metric"):
+        names = frame[column].astype(str)
+        wanted = names.unique()[
+            0 if metric is None else position_of(getattr(metric, "name", metric), [*names.unique()], "metric")
+        ]
+        frame, metric = frame[names == wanted].drop(columns=column), metric or wanted
+    if column := sheet.find("higher_is_better"):
+        higher = folded(frame[column].iloc[0]) in ("true", "1") if higher is None else higher
+        frame = frame.drop(columns=column)
+    return Sheet(frame, sheet.name), metric, higher
+
+
+def _widened(sheet: Sheet) -> pd.DataFrame:
+    frame, model, score = sheet.frame, sheet.require("model"), sheet.find("score")
+    labelling = [name for name in frame.columns if name not in (model, score)]
+    if score is None or not labelling:
+        raise InputError(
+            f'{sheet.name} has a "model" column, so it needs a "score" column and one that names the split or data '
+            "set. Or give one column for each model."
+        )
+    if (twice := frame.duplicated([*labelling, model])).any():
+        repeated = frame.loc[twice, [model, *labelling]].astype(str).agg(" on ".join, axis=1)
+        raise InputError(f"{sheet.name} has two scores for {examples(list(repeated))}. Keep one, or their mean.")
+    wide = frame.pivot(index=labelling, columns=model, values=score).rename(columns=str)
+    return wide.set_axis([" ".join(map(str, each)) if isinstance(each, tuple) else each for each in wide.index])
+
+
+def _mean_score(_: Any, scores: Floats, sample_weight: Floats | None = None) -> float:
+    """Per-item scores stand where predictions would."""
+    return float(np.average(scores, weights=sample_weight))
