@@ -118,7 +118,9 @@ def line_up():
         ):
             pipelines = {kind: make_pipeline(usual_preparation(X), model) for kind, model in models.items()}
             reference, expected = theirs(pipelines | {"baseline": last["baseline"]}, X, y, splits)
-            errors = (f"{kind} {1 - scores[kind].mean():.3f} against {1 - expected[kind].mean():.3f}" for kind in defaults)
+            errors = (
+                f"{kind} {1 - scores[kind].mean():.3f} against {1 - expected[kind].mean():.3f}" for kind in defaults
+            )
             note = f"Reference: {against}, behind a ColumnTransformer. Test error: {', '.join(errors)}"
             yield Row(f"default line-up, {name}, {count} splits", reference, seconds, target, note)
 

@@ -54,11 +54,20 @@ class Pipelines(Engine):
                 node.models.append(model)
             node.ending.append(model)
             self.last_steps.append(last)
+        self._first, self._direct = next(iter(self.root.next.values())), None
+        if type(self._first.step).__name__ == "ColumnTransformer" and request.n_splits > 2:
+            from careo.engines.pipeline.columns import DirectColumns
+
+            self._direct = DirectColumns.of(self._first.step, data.X)
 
     def predict(self, block: Block) -> Answer:
         answer, X = self.blank_answer(block), self.data.X
         for i, split in enumerate(block.splits):
-            _Walk(self, block, i, answer).down(self.root, Stage(take_rows(X, split.train), take_rows(X, split.test)))
+            walk = _Walk(self, block, i, answer)
+            if self._direct and (stage := self._direct.through(walk.train, split.test)):
+                walk.down(self._first, stage)
+            else:
+                walk.down(self.root, Stage(take_rows(X, walk.train), take_rows(X, split.test)))
         return answer
 
 
