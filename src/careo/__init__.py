@@ -13,6 +13,7 @@ _HOMES = {
     "MonteCarlo": "planning.plans",
     "across_datasets": "api.across",
     "bias_variance": "api.bias_variance",
+    "check": "api.check",
     "compare": "api.compare",
     "export": "api.export",
     "from_item_scores": "api.outside",

@@ -86,3 +86,10 @@ def test_a_grid_search_chooses_as_scikit_learn_does(plan):
     for_numbers = [GridSearchCV(ridge, {"ridge__alpha": [1, 10, 100]}, cv=shuffled)]
     assert check(for_classes, make_data("benign", n_classes=2), plan, scores=True) == 1
     assert check(for_numbers, make_data("benign", n_classes=0), plan) == 1
+
+
+@pytest.mark.parametrize("features", FEATURES)
+def test_more_columns_than_rows(features):
+    for n_classes, family, plan in ((0, least_squares, "k-fold"), (3, scaled(least_squares), "small parts")):
+        answered = check(family(n_classes), make_data(features, n_classes=n_classes, columns=200), plan, scores=True)
+        assert answered == 1 or features != "benign"

@@ -13,6 +13,7 @@ from careo.engines.refit import Refit
 ENGINES = (
     "neighbours.engine:Neighbours",
     "linear.engine:LeastSquares",
+    "linear.wide:WideLeastSquares",
     "linear.polynomial:Polynomial",
     "search:Search",
     "ensembles.engine:Ensembles",

@@ -14,7 +14,7 @@ from careo.engines.block import Block
 from careo.engines.matching import behind_scaler, is_default, is_narrow_float, is_positive
 from careo.engines.neighbours.ties import MOST_TREE_COLUMNS, TieBreaker
 from careo.engines.protocol import Answer, Engine, Request
-from careo.engines.scaling import scaler_is_unsure
+from careo.engines.scaling import centred, standardised
 
 if TYPE_CHECKING:
     from careo.engines.neighbours.search import Lists, Search
@@ -186,21 +186,13 @@ class Neighbours(Engine):
         # Imported here, so that only runs with neighbours wait for Numba.
         from careo.engines.neighbours.search import Search
 
-        points = self._matrix[train]
-        # From one row of the data, a constant column is exactly zero.
-        origin = points[0].astype(np.float64)
-        points = np.subtract(points, origin, order="C")
-        shift = points.mean(axis=0)
-        points -= shift
-        centre = origin + shift
         if not self._scaled:
+            points, centre = centred(self._matrix[train])
             offset = 0.0 if self._uses_tree(n_train) else float(np.linalg.norm(centre))
             return _Space(Search(points), centre, None, offset)
-        variance = np.einsum("ij,ij->j", points, points) / len(points)
-        if scaler_is_unsure(variance, centre, len(points)).any():
+        points, centre, scale = standardised(self._matrix[train])
+        if np.isnan(scale).any():
             return None
-        scale = np.sqrt(np.where(variance > 0, variance, 1))
-        points /= scale
         return _Space(Search(points), centre, scale, np.sqrt(np.abs(centre / scale).max()))
 
     def _uses_tree(self, n_train: int) -> bool:
