@@ -164,7 +164,7 @@ class Run:
     def _is_one_stretch(self, record: Record) -> bool:
         """Whether the record's splits follow each other in this plan, as an engine's block usually does."""
         splits = record.splits
-        inside = self.selected is None and bool(splits) and 0 <= splits[0] and splits[-1] < len(self.plan)
+        inside = self.selected is None and bool(splits) and splits[0] >= 0 and splits[-1] < len(self.plan)
         return inside and splits == tuple(range(splits[0], splits[-1] + 1))
 
     def _read_scores(self, metric: Metric, on: Side) -> Floats:
