@@ -106,9 +106,7 @@ def kill_runs(folder, kills, unbroken):
     require_identical(careo.load(folder / "run"), unbroken)
     assert set(fits_stored(folder).values()) == {1}
     assert fits_begun(folder) - splits <= in_flight
-    print(
-        f"Identical after {kills} kills. Slow fits begun twice: {fits_begun(folder) - splits}, of {in_flight} in flight."
-    )
+    print(f"Identical after {kills} kills. Fits begun twice: {fits_begun(folder) - splits}, of {in_flight} in flight.")
 
 
 def kill_dask_workers(folder, unbroken):

@@ -8,6 +8,7 @@ from careo.core.dataset import Dataset
 from careo.core.plain import plain
 from careo.execution.experiment import Experiment
 from careo.execution.identity import metric_key, model_keys
+from careo.inference.evidence import keep_evidence
 from careo.store.disk import Keys
 from careo.store.fingerprint import digest_of_target, digest_of_values
 from careo.store.folder import Writer
@@ -38,4 +39,5 @@ def data_digest(data: Dataset, features: str | None) -> str:
 
 def keep_readings(result: Comparison) -> None:
     """Has whatever needs the data or the estimators computed now, and attached to the run."""
+    keep_evidence(result._run)
     _ = result.findings
