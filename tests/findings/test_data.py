@@ -170,6 +170,13 @@ def test_hidden_groups(found, rng, name):
     assert_the_option_gives_the_other_answer(finding, table)
 
 
+def test_the_best_model_of_another_kind_is_priced_too(found, rng):
+    table, who = visits(rng)
+    price = found(["linear", "knn:k=1,2,3"], table.assign(patient=who), "y")["hidden-groups"].values["price"]
+    assert [name[:3] for name in price["models"]] == ["knn", "knn", "lin"]
+    assert (price["effect"], price["winner"]) == ("winner", "linear")
+
+
 def test_groups_that_the_splits_respect_are_not_hidden(found, rng):
     table, who = visits(rng)
     table["patient"] = who

@@ -130,6 +130,17 @@ def test_nothing_is_refitted_until_findings_are_read_and_then_once(rng, monkeypa
     assert count and findings_of(result._run, None) == findings and len(runs) == count
 
 
+def test_a_stored_run_keeps_its_findings_and_a_rerun_does_not_price_them_again(rng, tmp_path, monkeypatch):
+    X, y = flawed(rng)
+    findings = careo.compare("linear", X, y, cv=5, store=tmp_path / "run").findings
+    assert findings[0].values["price"] and careo.load(tmp_path / "run").findings == findings
+    with monkeypatch.context() as patched:
+        patched.delattr(follow_up, "execute")
+        assert careo.compare("linear", X, y, cv=5, store=tmp_path / "run").findings == findings
+    grown = careo.load(tmp_path / "run").add("knn:k=1", X, y).findings
+    assert (grown[0], grown[-1].code) == (findings[0], "guaranteed-training-score")
+
+
 def test_kept_findings_are_not_served_for_other_scores(rng):
     result = careo.compare(["linear", "knn:k=1"], *flawed(rng), cv=5)
     assert result.findings[0].code == "leaking-column"

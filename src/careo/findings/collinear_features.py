@@ -6,11 +6,9 @@ import numpy as np
 
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding, Severity
-from careo.findings.model_kinds import LEAST_SQUARES, final_step
+from careo.findings.model_kinds import UNPENALISED, final_step, is_linear
 from careo.findings.remedies import tried_remedies
 
-_UNPENALISED = (*LEAST_SQUARES, "LogisticRegression", "LinearDiscriminantAnalysis")
-_PENALISED = ("Ridge", "Lasso", "ElasticNet", "BayesianRidge", "LogisticRegressionCV")
 _REDUCTIONS = ("PCA", "TruncatedSVD", "PLS")
 _INFLATED = 10
 _EXACT = 1e-10
@@ -21,8 +19,8 @@ _WORTHWHILE = 0.05
 def check(evidence: Evidence) -> Finding | None:
     models = [evidence.run.models[evidence.run.index(row.name)] for row in evidence.learners]
     models = [model for model in models if not any(step.startswith(_REDUCTIONS) for step in model.steps)]
-    linear = [model.name for model in models if final_step(model) in _UNPENALISED]
-    linear = linear or [model.name for model in models if final_step(model).startswith(_PENALISED)]
+    linear = [model.name for model in models if final_step(model) in UNPENALISED]
+    linear = linear or [model.name for model in models if is_linear(model)]
     if not linear:
         return None
     table = evidence.table

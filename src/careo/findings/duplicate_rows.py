@@ -21,7 +21,7 @@ _COLUMNS_LEFT_OUT = 8
 def check(evidence: Evidence) -> Finding | None:
     table, data = evidence.table, evidence.experiment.data
     positions = [p for p, column in enumerate(table.columns) if column.role not in ("identifier", "constant")]
-    if not positions and not isinstance(data.X, list):
+    if table.columns and not positions:
         return None
     rows = _rows_with_their_copies(table, positions)
     X = data.X if len(rows) == data.n_rows else take_rows(data.X, rows)

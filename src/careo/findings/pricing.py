@@ -1,4 +1,4 @@
-"""What a flaw in the data costs: the two leading models are run again without it."""
+"""What a flaw in the data costs: the leading models are run again without it."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,7 @@ from careo.core.splits import SplitPlan
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Severity
 from careo.findings.follow_up import candidates_named, fresh_splits, mean_scores, quietly, rerun, same_splits
+from careo.findings.model_kinds import is_linear
 from careo.findings.table import level_codes
 from careo.inference.difference import difference
 from careo.inference.standings import Standing, standings
@@ -35,6 +36,8 @@ class Price:
     splits: int
     effect: str
     """`none` (the very same scores), `slight`, `noticeable`, `score` (another answer) or `winner`."""
+    winner: str
+    """The best of these models afterwards."""
     also_without: list[Hashable] = field(default_factory=list)
     """Leaking columns that were out both before and after: they would hide any other flaw."""
 
@@ -47,7 +50,7 @@ def severity_of(price: Price | None) -> Severity:
 
 def without(evidence: Evidence, positions: Sequence[int], models: Sequence[Standing] = ()) -> Price | None:
     """The price of having these columns, on the same splits."""
-    leaders = list(models or evidence.learners)[:2]
+    leaders = _contenders(evidence, models or evidence.learners)
     with quietly(evidence.experiment.seed):
         plan = same_splits(evidence)
         after = _rerun(evidence, leaders, _silenced(evidence, positions), plan)
@@ -67,7 +70,7 @@ def resplit(
     """The price of splitting at random. The columns that give the groups or the time are then not features."""
     leak = evidence.earlier("leaking-column")
     leaking = leak.columns if leak and leak.severity == "critical" else []
-    leaders = evidence.learners[:2]
+    leaders = _contenders(evidence, evidence.learners)
     with quietly(evidence.experiment.seed):
         if leaking:
             honest = _silenced(evidence, evidence.table.positions(leaking))
@@ -81,16 +84,29 @@ def resplit(
     return None
 
 
+def _contenders(evidence: Evidence, ranked: Sequence[Standing]) -> list[Standing]:
+    """The two leaders; and if both or neither are linear, the best of the other kind.
+
+    A flaw lifts models of one kind together, as a sum does linear ones and a repeated patient does neighbours.
+    """
+    linear = [is_linear(evidence.run.models[evidence.run.index(row.name)]) for row in ranked]
+    other_kind = [row for row, kind in zip(ranked, linear, strict=True) if kind != linear[0]]
+    return list({row.name: row for row in (*ranked[:2], *other_kind[:1])}.values())
+
+
 def _rerun(evidence: Evidence, leaders: Sequence[Standing], data: Dataset, plan: SplitPlan) -> Run:
-    return rerun(evidence, candidates_named(evidence, [row.name for row in leaders]), data, plan)
+    # A stored run that was given more models no longer has the estimators of its first ones.
+    known = {candidate.name for candidate in evidence.experiment.candidates}
+    names = [row.name for row in leaders if row.name in known or row is leaders[0]]
+    return rerun(evidence, candidates_named(evidence, names), data, plan)
 
 
 def _judged(evidence: Evidence, leaders: Sequence[Standing], run: Run, *, either_way: bool = False) -> Price | None:
     after, loss = mean_scores(run), evidence.loss
-    leaders = [row for row in leaders if row.name in after and np.isfinite(row.mean)]
-    if not leaders:
+    if leaders[0].name not in after:
         return None
-    first, last = leaders[0], leaders[-1]
+    leaders = [row for row in leaders if row.name in after and np.isfinite(row.mean)]
+    first, winner = leaders[0], min(leaders, key=lambda row: loss(after[row.name]))
     rise = loss(after[first.name]) - loss(first.mean)
     shift = abs(rise) if either_way else rise
     floor = np.nan_to_num(_NEGLIGIBLE * abs(loss(evidence.no_skill)))
@@ -99,12 +115,12 @@ def _judged(evidence: Evidence, leaders: Sequence[Standing], run: Run, *, either
         inside = first.low <= after[first.name] <= first.high
         effect = "score" if shift > _MATERIAL * abs(loss(first.mean)) and not inside else "noticeable"
     # Two models that could not be told apart may swap places without changing the answer.
-    overtaken = loss(after[first.name]) - loss(after[last.name]) > floor
-    if overtaken and (not last.best or difference(run, first.name, last.name, evidence.metric).outcome == "worse"):
+    overtaken = loss(after[first.name]) - loss(after[winner.name]) > floor
+    if overtaken and (not winner.best or difference(run, first.name, winner.name, evidence.metric).outcome == "worse"):
         effect = "winner"
     names = [row.name for row in leaders]
     before, now = [evidence.tidy(row.mean) for row in leaders], [evidence.tidy(after[name]) for name in names]
-    return Price(names, before, now, len(run.plan), effect)
+    return Price(names, before, now, len(run.plan), effect, winner.name)
 
 
 def _silenced(evidence: Evidence, positions: Sequence[int]) -> Dataset:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,6 @@ from scipy import sparse
 from careo.core.arrays import Array, Ints
 from careo.core.dataset import Column
 from careo.core.errors import InputError
-from careo.reading.columns import series_of
 
 DUPLICATES = "duplicates"
 """As `groups`: rows with equal features belong together."""
@@ -20,6 +20,7 @@ ROW_ORDER = "rows"
 """As `time`: the rows are in order of time."""
 PART = "~"
 """As `groups`, `COLUMN~PATTERN`: rows belong together if the pattern's first match in that column is the same."""
+_CELLS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,10 @@ def alone_if_missing(codes: Ints) -> Ints:
 
 def duplicate_groups(X: Any, columns: Sequence[Column]) -> Ints:
     """Codes from 0, equal for rows that differ in nothing but their identifiers."""
-    keys = np.zeros(len(X) if isinstance(X, list) else X.shape[0], dtype=np.uint64)
-    if not columns:
-        keys += column_hashes(X, [])[:, 0]
-    for position, column in enumerate(columns):
-        if column.role != "identifier":
-            keys += column_hashes(X, [position])[:, 0]
+    positions = [position for position, column in enumerate(columns) if column.role != "identifier"]
+    few = max(1, _CELLS_AT_ONCE // X.shape[0]) if positions else 1
+    parts = [positions[first : first + few] for first in range(0, len(positions), few)]
+    keys = reduce(np.add, (column_hashes(X, part).sum(axis=1) for part in parts or [[]]))
     return pd.factorize(keys)[0]
 
 
@@ -88,10 +87,18 @@ def column_hashes(X: Any, positions: Sequence[int]) -> Array:
         return np.diff(np.cumsum(np.append(np.uint64(0), cells))[X.indptr])[:, None]
     if not positions:
         return _hashed(pd.Series([row.tobytes() if isinstance(row, np.ndarray) else row for row in X]))[:, None]
-    if isinstance(X, np.ndarray) and X.dtype.kind == "f":
-        hashes = pd.util.hash_array((X[:, positions] + 0.0).ravel()).reshape(len(X), -1)
+    if isinstance(X, np.ndarray):
+        part = pd.DataFrame(X[:, positions])
     else:
-        hashes = np.column_stack([_hashed(series_of(X, position)) for position in positions])
+        part = X.iloc[:, list(positions)] if isinstance(X, pd.DataFrame) else X[:, list(positions)].to_pandas()
+    hashes, types = np.empty(part.shape, dtype=np.uint64), part.dtypes.to_numpy()
+    for kind in set(types):
+        places = np.flatnonzero([each == kind for each in types])
+        # Columns of one plain type are hashed at once, or a wide table would take seconds.
+        if isinstance(kind, np.dtype):
+            hashes[:, places] = _hashed(pd.Series(part.iloc[:, places].to_numpy().ravel())).reshape(len(part), -1)
+        else:
+            hashes[:, places] = np.column_stack([_hashed(part.iloc[:, place]) for place in places.tolist()])
     # Each column is scrambled in its own way, or rows with swapped cells would be equal.
     return hashes * (pd.util.hash_array(np.array(positions)) | np.uint64(1))
 

@@ -6,12 +6,13 @@ from careo.report.voice import Voice
 
 
 def explanation(code: str, say: Voice) -> Document:
-    parts = [Paragraph(say(f"explain.{code}.{part}"), label=say(f"explain.{part}")) for part in ("why", "how", "next")]
-    sections = [Section(code, [part]) for part in (Paragraph(say(f"explain.{code}.summary"), "lead", code), *parts)]
+    sections = [Section(code, [Paragraph(say(f"explain.{code}.summary"), "lead", code)])]
+    for part in ("why", "how", "next"):
+        sections.append(Section(say(f"explain.{part}"), [Paragraph(say(f"explain.{code}.{part}"))]))
     return Document(code, say.lang, sections)
 
 
 def list_of_codes(say: Voice) -> Document:
-    summaries = [Paragraph(say(f"explain.{code}.summary"), label=code) for code in CODES]
-    sections = [Section(say("explain.title"), summaries), Section("", [Paragraph(say("explain.usage"), "aside")])]
+    sections = [Section(code, [Paragraph(say(f"explain.{code}.summary"))]) for code in CODES]
+    sections.insert(0, Section(say("explain.title"), [Paragraph(say("explain.usage"))]))
     return Document(say("explain.title"), say.lang, sections)

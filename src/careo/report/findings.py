@@ -60,7 +60,7 @@ def _price(wording: Wording) -> list[str]:
         change = say("findings.price.also_without", change=change, columns=wording.few(price["also_without"]))
     sentences = [say("findings.price.shifts", change=change, metric=metric, shifts=shifts)]
     if price["effect"] == "winner":
-        sentences.append(say("findings.price.winner", model=price["models"][-1], former=price["models"][0]))
+        sentences.append(say("findings.price.winner", model=price["winner"], former=price["models"][0]))
     return sentences
 
 
