@@ -10,7 +10,7 @@ _FEW = 10
 
 def check(evidence: Evidence) -> Finding | None:
     run, target = evidence.opening, evidence.run.target
-    if target.classes is None or not run.has_predictions:
+    if target.classes is None:
         return None
     tested = np.bincount(evidence.run.plan.test_rows, minlength=target.n_rows) > 0
     errors = {}

@@ -27,15 +27,17 @@ _MOST_MODELS = 10
 
 def check(evidence: Evidence) -> Finding | None:
     metric = evidence.metric
-    if not isinstance(metric, BuiltInMetric) or metric.name not in _ROW_LOSSES or not evidence.run.has_predictions:
+    if not isinstance(metric, BuiltInMetric) or metric.name not in _ROW_LOSSES:
         return None
     cases = {}
     for row in [row for row in evidence.learners if row.best and not evidence.is_perfect(row.mean)][:_MOST_MODELS]:
         rows, losses = _row_losses(evidence, row.name)
         count = math.ceil(_WORST * len(rows))
-        worst = np.argsort(-losses, kind="stable")[:count]
-        if losses.any() and (share := losses[worst].sum() / losses.sum()) > _bound(count, len(rows)):
-            named = evidence.run.target.row_ids[rows[worst[:5]]]
+        if not losses.any():
+            continue
+        worst = np.argpartition(-losses, count - 1)[:count]
+        if (share := losses[worst].sum() / losses.sum()) > _bound(count, len(rows)):
+            named = evidence.run.target.row_ids[rows[worst[np.argsort(-losses[worst])[:5]]]]
             cases[row.name] = {"share": share, "count": count, "of": len(rows), "rows": named}
     if not cases:
         return None

@@ -46,7 +46,8 @@ def _against_guessing(evidence: Evidence, model: str) -> tuple[float, bool]:
     """The score of guesses made from each split's training rows, and whether the model is not shown to beat them."""
     run, metric = evidence.run, evidence.metric
     run = run.on_splits(np.flatnonzero(run.completed[:, run.index(model)]))
-    guesses = [guess(run.target, split.train, metric) for split in run.plan.splits]
+    # Predictions made elsewhere may come with no training rows.
+    guesses = [guess(run.target, split.train if split.n_train else split.test, metric) for split in run.plan.splits]
     shares = [each.probability for each in guesses if each.probability is not None and metric.needs != "prediction"]
     guessed = Predictions(np.concatenate([each.value for each in guesses]), np.vstack(shares) if shares else None)
     if metric.needs == "score":

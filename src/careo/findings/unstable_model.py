@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from careo.core.arrays import Ints
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding
 
@@ -14,11 +15,12 @@ _MOST_MODELS = 30
 
 def check(evidence: Evidence) -> Finding | None:
     run = evidence.opening
-    if not run.has_predictions:
+    if np.bincount(run.plan.test_rows).max() < 2:
         return None
+    order = np.argsort(run.plan.test_rows, kind="stable")
     cases = {}
     for row in evidence.learners[:_MOST_MODELS]:
-        if not evidence.is_perfect(row.mean) and (case := _instability(evidence, row.name)):
+        if not evidence.is_perfect(row.mean) and (case := _instability(evidence, row.name, order)):
             cases[row.name] = case
     if not cases:
         return None
@@ -27,11 +29,10 @@ def check(evidence: Evidence) -> Finding | None:
     return Finding("unstable-model", "warning" if contends else "info", list(cases), values=values)
 
 
-def _instability(evidence: Evidence, model: str) -> dict[str, float] | None:
+def _instability(evidence: Evidence, model: str, order: Ints) -> dict[str, float] | None:
     """Compares pairs of predictions for one row, made from different training sets."""
     run = evidence.opening
-    done = np.flatnonzero(np.repeat(run.completed[:, run.index(model)], run.plan.test_sizes))
-    order = done[np.argsort(run.plan.test_rows[done], kind="stable")]
+    order = order[np.repeat(run.completed[:, run.index(model)], run.plan.test_sizes)[order]]
     rows, predicted = run.plan.test_rows[order], run.predictions(model).value[order]
     again = rows[1:] == rows[:-1]
     if again.sum() < _FEWEST_ROWS:
