@@ -79,6 +79,11 @@ def test_strong_honest_predictors_are_no_leak(found, rng):
     assert "leaking-column" not in found(MODELS, table[["a"]], 2 * table.a)
 
 
+def test_classes_that_most_columns_separate_are_easy_not_leaked(found, rng):
+    y = np.arange(200) % 2
+    assert "leaking-column" not in found(MODELS, rng.normal(size=(200, 5)) + np.outer(y, [9, 9, 9, 1, 0]), y)
+
+
 def test_both_answers_and_the_option_open_the_verdict(worded, rng):
     table = honest(rng).assign(refund=lambda table: table.y / 2)
     result = careo.compare(MODELS, table, "y", cv=10)

@@ -42,7 +42,8 @@ def check(evidence: Evidence) -> Finding | None:
         leaks[tuple(table.numeric[i] for i in mix)] = left
     positions = sorted(position for mix in leaks for position in mix)
     # If every column or very many of them give the target away, the task is easy, not leaked.
-    if not leaks or len(leaks) > _MOST_LEAKS or len(positions) == len(columns):
+    separate_clusters = measure.is_class and singles > len(columns) / 2
+    if not leaks or len(leaks) > _MOST_LEAKS or len(positions) == len(columns) or separate_clusters:
         return None
     price = pricing.without(evidence, positions)
     values = {
