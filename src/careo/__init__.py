@@ -16,6 +16,7 @@ _HOMES = {
     "check": "api.check",
     "compare": "api.compare",
     "export": "api.export",
+    "export_splits": "api.export",
     "from_item_scores": "api.outside",
     "from_predictions": "api.outside",
     "from_scores": "api.outside",

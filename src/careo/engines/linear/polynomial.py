@@ -88,7 +88,8 @@ class Polynomial(Engine):
     def _terms(self, block: Block, mask: Floats) -> tuple[Floats, Floats]:
         """Splits by terms by training rows, and by places."""
         train = self._X[block.train_rows]
-        centre, scale = np.zeros(1), np.ones(1)
+        centre: Floats | float = 0.0
+        scale: Floats | float = 1.0
         if self._scaled_before:
             centre, scale = (values[:, None] for values in _scaler(train.mT, mask))
             # Products spread the rounding in the scaler's mean, which we cannot reproduce. NaN declines the split.
