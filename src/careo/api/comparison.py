@@ -196,7 +196,8 @@ class Comparison(Result):
         return [{key: value for key, value in vars(row).items() if key not in hidden} for row in rows]
 
     def _document(self, say: Voice) -> Document:
-        return comparison_document(self._run, self._standings(), self.findings, say)
+        metric = self._metric(self._shown)
+        return comparison_document(self._run, self._standings(metric), self.findings, say, metric, self._margin)
 
     def _fields(self, say: Voice) -> dict[str, Any]:
         run = self._run

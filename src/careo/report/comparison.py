@@ -1,52 +1,86 @@
 """The document of a comparison."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from careo.core.metrics import Metric
 from careo.findings.finding import Finding
 from careo.inference.standings import Standing
-from careo.report.document import Document, Paragraph, Section, Table
+from careo.report.board import Board
+from careo.report.document import Document, Paragraph, Part, Section
 from careo.report.findings import finding_paragraphs, headline_paragraphs
+from careo.report.incidents import choice_paragraphs, choice_tables, failure_paragraphs, warning_paragraphs
+from careo.report.ranking import other_metrics_table, ranking_table
 from careo.report.verdict import verdict_paragraphs
-from careo.report.voice import MISSING, Voice
+from careo.report.voice import Voice
 from careo.store.run import Run
 
+_FINDINGS_ABOVE_THE_TABLE = 3
 
-def comparison_document(run: Run, standings: list[Standing], findings: Sequence[Finding], say: Voice) -> Document:
-    metric = run.metric()
-    lead, *rest = verdict_paragraphs(run, metric, standings, say)
+
+def comparison_document(
+    run: Run,
+    standings: list[Standing],
+    findings: Sequence[Finding],
+    say: Voice,
+    metric: Metric | None = None,
+    margin: float | None = None,
+) -> Document:
+    """`standings` are those of `metric`, by default the deciding one."""
+    board = Board(run, metric or run.metric(), standings, findings, say, margin)
+    others = [board.on(other) for other in run.metrics if other != board.metric]
+    lead, *rest = verdict_paragraphs(run, board.metric, standings, say)
+    verdict = [lead, *headline_paragraphs(run, findings, say), *_margin_paragraphs(board), *rest]
+    tables = [ranking_table(board), *([other_metrics_table(board, others)] if others else [])]
     sections = [
-        Section(say("comparison.verdict"), [lead, *headline_paragraphs(run, findings, say), *rest]),
-        Section(say("comparison.ranking"), [_ranking(run, metric, standings, say)]),
-        Section(say("comparison.findings"), finding_paragraphs(run, findings, say)),
-        Section(say("comparison.notes"), _notes(run, say)),
+        Section(say("comparison.verdict"), verdict),
+        Section(say("comparison.ranking"), [*tables, *failure_paragraphs(run, say)], brief=True),
+        Section(say("comparison.findings"), finding_paragraphs(run, findings, say), brief=True),
+        Section(say("comparison.notes"), [*_notes(run, say), *choice_paragraphs(run, say)], brief=True),
     ]
-    return Document(say("comparison.title"), say.lang, sections)
+    return Document(_title(run, say), say.lang, sections, lambda: _details(board, others))
 
 
-def _ranking(run: Run, metric: Metric, standings: list[Standing], say: Voice) -> Table:
-    precision = min((row.high - row.low for row in standings if row.high > row.low), default=0) / 2
-    header = [
-        say("comparison.model"),
-        say.metric(metric),
-        say("comparison.interval"),
-        say("comparison.train"),
-    ]
-    rows = []
-    for row in standings:
-        mean, low, high, train, holdout = (
-            say.score(value, metric, precision) for value in (row.mean, row.low, row.high, row.train, row.holdout)
-        )
-        interval = MISSING if math.isnan(row.low) else say("common.range", low=low, high=high)
-        rows.append([row.name, mean, interval, train, *([holdout] if run.holdout else [])])
-    header += [say("comparison.holdout")] if run.holdout else []
-    return Table(header, rows, [i for i, row in enumerate(standings) if row.best])
+def _details(board: Board, others: list[Board]) -> Iterator[Section]:
+    from careo.report.comparison_methods import comparison_methods
+    from careo.report.mistakes import mistake_parts
+    from careo.report.score_charts import difference_charts, ranking_charts, training_charts
+    from careo.report.split_charts import family_charts, settling_charts, spread_charts
+    from careo.report.verdict_details import consistency_section, pairs_section
+
+    run, say = board.run, board.say
+    weighty = [each for each in board.findings if each.severity != "info"][:_FINDINGS_ABOVE_THE_TABLE]
+    lesser = [each for each in board.findings if each not in weighty]
+    yield Section(say("comparison.main_findings"), finding_paragraphs(run, weighty, say))
+    ranking: list[Part] = [ranking_table(board), *failure_paragraphs(run, say)]
+    yield Section(say("comparison.ranking"), [*ranking, *ranking_charts(board), *difference_charts(board)])
+    charts = [*spread_charts(board), *training_charts(board), *settling_charts(board), *family_charts(board)]
+    yield Section(say("comparison.closer"), charts)
+    yield Section(say("comparison.mistakes"), mistake_parts(board))
+    title = say("comparison.more_findings" if weighty else "comparison.findings")
+    yield Section(title, finding_paragraphs(run, lesser, say))
+    for other in others:
+        yield Section(say("comparison.ranking_by", metric=other.metric_name), [ranking_table(other)])
+    yield pairs_section(run, board.metric, say)
+    yield consistency_section(run, board.metric, say)
+    yield Section(say("comparison.searches"), choice_tables(run, say))
+    yield Section(say("comparison.notes"), _notes(run, say))
+    yield from comparison_methods(board)
+
+
+def _title(run: Run, say: Voice) -> str:
+    name = str(run.target.name)
+    if name == "y" or not any(map(str.isalpha, name)):
+        return say("comparison.title")
+    return say("comparison.title_for", target=name)
 
 
 def _notes(run: Run, say: Voice) -> list[Paragraph]:
-    failures = [
-        Paragraph(say("comparison.failed", model=f.model, count=len(f.splits), message=f.message), "warning")
-        for f in run.incidents("failure")
-    ]
-    return [*failures, *(Paragraph(say.note(note), "aside") for note in run.notes)]
+    return [*(Paragraph(say.note(note), "aside") for note in run.notes), *warning_paragraphs(run, say)]
+
+
+def _margin_paragraphs(board: Board) -> list[Paragraph]:
+    if board.margin is None or len(board.ranked) < 2:
+        return []
+    say, within = board.say, [each.a for each in board.differences if each.outcome in ("equivalent", "identical")]
+    values = {"margin": board.gap(board.margin), "leader": board.leader.name, "models": say.listing(within, 6)}
+    return [Paragraph(say("comparison.within_margin" if within else "comparison.none_within_margin", **values))]

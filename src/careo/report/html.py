@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from careo import __version__
-from careo.report.document import STAR, Chart, Document, Part, Section
+from careo.report.document import STAR, Chart, Document, Part, Section, Table
 from careo.report.literal import printable
 from careo.report.style import WIDTH
 from careo.report.voice import Voice
@@ -48,13 +48,21 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value, lines=True) if type(value) is str else value,
     )
-    environment.globals |= {"runs": _runs, "image": _image, "star": STAR, "version": __version__}
+    environment.globals |= {"runs": _runs, "image": _image, "is_broad": _is_broad, "star": STAR, "version": __version__}
     return environment
 
 
 def _runs(parts: Sequence[Part]) -> list[tuple[str, list[Any]]]:
     """Neighbouring parts of one kind, so that charts can share a grid."""
     return [(kind.__name__, list(run)) for kind, run in groupby(parts, type)]
+
+
+def _is_broad(table: Table) -> bool:
+    """Whether it is too wide for a phone, where each name then gets a line of its own."""
+    columns = zip(table.header, *table.rows, strict=True)
+    return (
+        len(table.header) > 2 and sum(2 + max(map(len, [*head.split(), *cells, ""])) for head, *cells in columns) > 46
+    )
 
 
 def _image(chart: Chart) -> _Image:

@@ -1,5 +1,6 @@
 """What charts have in common. Importing this does not import matplotlib."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import accumulate
@@ -24,7 +25,7 @@ WIDTH, HEIGHT = 4.8, 3.3
 _MARKERS = "osD^vPX"
 _DASHES = ("-", "--", "-.", ":")
 _LINE_HEIGHT = 0.16
-_BREAKS = re.compile(r"(?<=[ (_/])(?=[^ )])")
+_BREAKS = (r"(?<=[ (])(?=[^ )])", r"(?<=[_/=-])", r"(?<=[a-z])(?=[A-Z])", "")
 
 
 def series(position: int) -> dict[str, Any]:
@@ -40,12 +41,10 @@ def label(name: object, width: int = 24, lines: int = 3) -> str:
     """A name wrapped to fit a chart. One that is too long loses its middle, since families differ at the end."""
     text = printable(str(name))
     wrapped = [""]
-    for piece in _BREAKS.split(text):
-        for start in range(0, len(piece), width + 1):
-            part = piece[start : start + width + 1]
-            if wrapped[-1] and len(wrapped[-1] + part.rstrip()) > width:
-                wrapped.append("")
-            wrapped[-1] += part
+    for piece in _pieces(text, width, _BREAKS):
+        if wrapped[-1] and len(wrapped[-1] + piece.rstrip()) > width:
+            wrapped.append("")
+        wrapped[-1] += piece
     if len(wrapped) > lines:
         wrapped = [*wrapped[: lines - 1], f"…{text[1 - width :]}"]
     return "\n".join(line.rstrip() for line in wrapped)
@@ -60,7 +59,8 @@ def rows_that_fit(names: Sequence[object], lines: int) -> int:
 def row_axes(figure: "Figure", names: Sequence[object], *, stressed: Sequence[int] = (), extra: float = 0.0) -> "Axes":
     """Axes with a row for each name, the first on top at y = 0. The figure grows to fit, plus `extra` inches."""
     labels = [label(name) for name in names]
-    row = (0.1 if len(labels) <= 25 else 0.01) + _LINE_HEIGHT * max(text.count("\n") + 1 for text in labels)
+    lines = max(text.count("\n") + 1 for text in labels)
+    row = _LINE_HEIGHT * lines + (0.01 if len(labels) > 25 and lines == 1 else 0.1)
     figure.set_size_inches(WIDTH, 0.95 + extra + max(row * len(labels), 0.8))
     axes = figure.add_subplot()
     axes.set_yticks(range(len(labels)), labels)
@@ -85,7 +85,11 @@ def legend(figure: "Figure", entries: Sequence[tuple[Any, str]] | None = None, *
         by_text = {str(artist.get_label()): artist for artist in artists if artist.get_label()}
         entries = [(artist, text) for text, artist in by_text.items() if not _is_automatic(text)]
     if entries:
-        texts = [label(text, 52 // columns) for _, text in entries]
+        texts, planned = [label(text, 48, 2) for _, text in entries], math.ceil(len(entries) / columns)
+        while columns > 1 and _legend_width(texts, columns) > 58:
+            columns -= 1
+        lines = math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
+        figure.set_figheight(figure.get_figheight() + 0.19 * (lines - planned))
         handles: list[Any] = [artist for artist, _ in entries]
         figure.legend(handles, texts, loc="outside lower center", ncols=columns)
 
@@ -94,6 +98,18 @@ def score_axis(axes: "Axes", metric: Metric, which: Literal["x", "y"] = "x") -> 
     """Rates are shown as percentages, as in the tables."""
     if metric.name in RATES:
         getattr(axes, f"{which}axis").set_major_formatter(lambda value, _: f"{round(100 * value, 8):zg}%")
+
+
+def _legend_width(texts: Sequence[str], columns: int) -> int:
+    """In characters, of which a column's marker takes about six."""
+    return sum(6 + longest for longest in sorted(map(len, texts))[-columns:])
+
+
+def _pieces(text: str, width: int, breaks: Sequence[str]) -> list[str]:
+    """Split at the most natural places, and at less natural ones only where a piece is still too wide."""
+    if len(text.rstrip()) <= width:
+        return [text]
+    return [piece for part in re.split(breaks[0], text) for piece in _pieces(part, width, breaks[1:])]
 
 
 def _is_automatic(text: str) -> bool:

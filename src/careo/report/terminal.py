@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from careo.report.document import STAR, Chart, Code, Document, Paragraph, Table
+from careo.report.document import STAR, Chart, Code, Document, Paragraph, Part, Table
 from careo.report.literal import printable
 from careo.report.voice import Voice
 
@@ -41,7 +41,7 @@ def _lines(document: Document, console: Console) -> list[Text]:
         if parts and lines:
             lines += [Text(), *_wrapped(Text(printable(section.title), "bold underline"), console, console.width)]
         for before, part in zip([None, *parts], parts, strict=False):
-            if before is not None and Table in (type(before), type(part)):
+            if before is not None and (Table in (type(before), type(part)) or _is_long(before, console)):
                 lines.append(Text())
             if isinstance(part, Paragraph):
                 lines += _paragraph(part, say, console)
@@ -52,6 +52,12 @@ def _lines(document: Document, console: Console) -> list[Text]:
     for line in lines:
         line.rstrip()
     return lines
+
+
+def _is_long(part: Part, console: Console) -> bool:
+    """Prose of several lines needs a blank line to show where it ends; notices have their indent."""
+    width = min(console.width, _WIDEST_PROSE)
+    return isinstance(part, Paragraph) and part.tone in ("lead", "plain") and cell_len(part.text) > width
 
 
 def _wrapped(text: Text, console: Console, width: int) -> list[Text]:

@@ -1,0 +1,93 @@
+"""What the tables and charts of a comparison share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from careo.core.arrays import Floats, Ints
+from careo.core.metrics import Metric
+from careo.findings.finding import Finding
+from careo.inference.difference import Difference
+from careo.inference.like_splits import like_splits
+from careo.inference.standings import Standing, against_leader, standings
+from careo.report.verdict import gap_text
+from careo.report.voice import MISSING, Voice
+from careo.store.run import Run
+
+GUARANTEED = "†"
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """A run's ranking on one metric, with the voice that tells it."""
+
+    run: Run
+    metric: Metric
+    rows: Sequence[Standing]
+    findings: Sequence[Finding]
+    say: Voice
+    margin: float | None = None
+
+    def on(self, metric: Metric) -> Self:
+        return replace(self, metric=metric, rows=standings(self.run, metric), margin=None)
+
+    @cached_property
+    def scored(self) -> list[Standing]:
+        return [row for row in self.rows if math.isfinite(row.mean)]
+
+    @cached_property
+    def ranked(self) -> list[Standing]:
+        """Those with a score on the splits that the others share."""
+        return [row for row in self.scored if row.complete]
+
+    @property
+    def leader(self) -> Standing:
+        return self.rows[0]
+
+    @cached_property
+    def shared(self) -> Ints:
+        return like_splits(self.run, self.metric)[1]
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Each other ranked model minus the leader."""
+        ranked = {row.name for row in self.ranked}
+        return [each for each in against_leader(self.run, self.metric, self.margin) if each.a in ranked]
+
+    @cached_property
+    def guaranteed(self) -> set[str]:
+        """Models whose training score is perfect by construction."""
+        return {name for each in self.findings if each.code == "guaranteed-training-score" for name in each.models}
+
+    @property
+    def metric_name(self) -> str:
+        return self.say.metric(self.metric)
+
+    @cached_property
+    def precision(self) -> float | None:
+        """The leader's half-width: a hopeless model's wide interval or a trivial one's narrow must not set it."""
+        widths = (row.high - row.low for row in self.scored)
+        return next((width / 2 for width in widths if 0 < width < math.inf), None)
+
+    def score(self, value: float | None) -> str:
+        return self.say.score(value, self.metric, self.precision)
+
+    def gap(self, value: float) -> str:
+        return gap_text(value, self.metric, value, self.say)
+
+    def interval(self, low: float, high: float) -> str:
+        if math.isnan(low) or math.isnan(high):
+            return MISSING
+        return self.say("common.range", low=self.score(low), high=self.score(high))
+
+    def split_scores(self, name: str) -> Floats:
+        """The model's scores on the shared splits; where scores are pooled, one for each pool."""
+        scores = self.run.scores(self.metric)[self.shared, self.run.index(name)]
+        pools = self.run.pools(self.metric)
+        if pools is not None:
+            scores = scores[np.unique(pools[self.shared], return_index=True)[1]]
+        return scores[np.isfinite(scores)]
