@@ -20,8 +20,6 @@ _FOR_INSTABILITY = 0.75
 _FOR_A_RARE_CLASS = 0.8
 _LEAST_FOR_A_GAP = 1.45
 _MOST_INSTABILITY = 2.0
-# That of one nearest neighbour, assumed where the splits cannot measure it.
-_UNKNOWN_INSTABILITY = 1.2
 # Excess kurtosis of the square of a normal error: tails beyond this count as heavy.
 _USUAL_KURTOSIS = 12
 # Subtracting covariances leaves rounding noise of about this relative size.
@@ -38,6 +36,9 @@ class RepeatedSplits:
     def score(self, model: int) -> Bounds:
         variance, *critical = (float(each[model]) for each in self._own)
         mean, pooled = float(self._spread.means[model]), float(self._spread.pooled[model])
+        if not variance and not isinstance(self._metric, BuiltInMetric):
+            # Without knowing the metric's steps, no variance is no evidence of certainty.
+            return Bounds(mean)
         ends = [end for centre in {mean, pooled} for end in self._around(centre, variance, *critical)]
         return Bounds(mean, min(ends), max(ends))
 
@@ -88,7 +89,8 @@ class RepeatedSplits:
         if self._step:
             # With no mistake in sight, nothing shows that mistakes do not come a whole group at a time.
             step = self._step if 1e-12 < centre < 1 - 1e-12 else max(self._step, 1 / (self._spread.unit_freedom + 1))
-            return shapes.wilson(centre, variance, step, critical)
+            low, high = shapes.wilson(centre, variance, step, critical)
+            return low, max(high, shapes.wilson(centre, 0, max(step, float(self._hit(centre))), critical)[1])
         reach, tail_reach = critical * math.sqrt(variance), tail_critical * math.sqrt(variance)
         if not isinstance(self._metric, BuiltInMetric):
             return centre - tail_reach, centre + tail_reach
@@ -99,11 +101,18 @@ class RepeatedSplits:
 
     @cached_property
     def _allowance(self) -> Floats:
-        spread = self._spread
-        instability = np.minimum(np.nan_to_num(spread.instability, nan=_UNKNOWN_INSTABILITY), _MOST_INSTABILITY)
-        # The training set's class mix moves a classifier's threshold, which stratified splits never show.
-        rarity = max(1 - spread.rarest_share, 0) if shapes.feels_class_mix(self._metric) else 0
-        return (_FOR_A_STABLE_MODEL + _FOR_INSTABILITY * instability) * (1 + _FOR_A_RARE_CLASS * rarity)
+        instability = np.minimum(self._spread.instability, _MOST_INSTABILITY)
+        return (_FOR_A_STABLE_MODEL + _FOR_INSTABILITY * instability) * self._class_mix
+
+    @property
+    def _class_mix(self) -> float:
+        """The training set's class mix moves a classifier's threshold, which stratified splits never show."""
+        rarity = max(1 - self._spread.rarest_share, 0) if shapes.feels_class_mix(self._metric) else 0
+        return 1 + _FOR_A_RARE_CLASS * rarity
+
+    def _hit(self, score: Floats | float) -> Floats:
+        """How far one more hit on the rare class lifts a score. A model with next to none shows no variance."""
+        return np.square(2 - score) * self._step * self._class_mix * shapes.feels_class_mix(self._metric)
 
     @cached_property
     def _own(self) -> tuple[Floats, Floats, Floats]:
@@ -127,7 +136,9 @@ class RepeatedSplits:
         usual = _share((own * self._allowance)[:, None] + own * self._allowance, both)
         allowance = np.maximum(1 + (usual - 1) * np.minimum(_share(gaps, both), 1), _LEAST_FOR_A_GAP)
         # Two steps stand for the disagreements that so few rows happened to miss.
-        return self._combined(gaps * allowance + 2 * self._step**2, gap_variances(spread.by_splits))
+        by_units = gaps * allowance + 2 * self._step**2
+        one_hit = self._hit(np.maximum.outer(spread.means, spread.means))
+        return self._combined(np.maximum(by_units, one_hit**2), gap_variances(spread.by_splits))
 
     def _combined(self, by_units: Floats, by_splits: Floats) -> tuple[Floats, Floats]:
         """Splits can vary by more than the units explain, as with groups that nobody declared. That excess counts."""

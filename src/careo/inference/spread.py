@@ -17,6 +17,8 @@ from careo.store.run import Run
 
 _JACKKNIFE_BLOCKS = 30
 _ROWS_TO_MEASURE_INSTABILITY = 20_000
+# Where it cannot be measured, instability is taken to be that of one nearest neighbour.
+_INSTABILITY_OF_ROWS, _INSTABILITY_OF_CLUSTERS = 1.2, 1.6
 # From here on a block is large enough to be scored alone, which takes one pass over the predictions.
 _ROWS_TO_SCORE_BLOCKS_ALONE = 60_000
 
@@ -35,7 +37,7 @@ class Spread:
     """The same covariance, from how the scores vary between splits. Zero where scores are pooled."""
     split_freedom: float
     instability: Floats
-    """How much a row's loss varies with the training set, against how much it varies between rows. NaN if unknown."""
+    """How much a row's loss varies with the training set, against how much it varies between rows."""
     kurtosis: Floats
     """Excess kurtosis of each mean: near 1 if one unit holds all its variance, near 0 if many share it."""
     n_rows: float
@@ -145,6 +147,8 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
     if not built_in and not _holds_when_pooled(weighing, scores, pooled, by_units):
         by_units, freedom = by_splits * (np.nan if weighing.is_pooled else 1), len(scores) - 1
         pooled, kurtosis = means, np.zeros(len(names))
+    instability = by_training / np.maximum(by_units.diagonal(), np.finfo(float).tiny ** 0.5)
+    assumed = _INSTABILITY_OF_ROWS if dependence.kind == "rows" else _INSTABILITY_OF_CLUSTERS
     return Spread(
         means=means,
         pooled=np.where(np.isfinite(pooled) & (dependence.kind == "rows"), pooled, means),
@@ -152,7 +156,7 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
         unit_freedom=freedom,
         by_splits=by_splits,
         split_freedom=len(scores) - 1,
-        instability=by_training / np.maximum(by_units.diagonal(), np.finfo(float).tiny ** 0.5),
+        instability=np.nan_to_num(instability, nan=assumed),
         kurtosis=kurtosis,
         n_rows=1 / float(weighing.row_shares @ weighing.row_shares),
         rarest_share=_rarest_share(weighing),
