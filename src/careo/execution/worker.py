@@ -19,6 +19,9 @@ from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.registry import Family
 from careo.store.pieces import Piece, Record, Remark, Side, remarks_only
 
+# A metric's temporary arrays are as large as what it scores.
+_CELLS_SCORED_AT_ONCE = 1_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Job:
@@ -84,11 +87,9 @@ class Worker:
         started = time.perf_counter()
         answer = engine.predict(block)
         seconds = (time.perf_counter() - started) / answer.engines.size
-        # Unless the block is dense its test rows come first, and a view spares gathering them.
-        places = (np.arange(len(block))[:, None], block.test_places)
-        tested = answer.predictions.at((slice(None), *(places if block.is_dense else np.s_[:, : places[1].shape[1]])))
-        numbers, sizes = np.array(block.numbers), block.test_mask.sum(axis=1)
+        tested = _at_test_places(answer.predictions, block)
         scores = self._score(block, answer, tested)
+        numbers, sizes = np.array(block.numbers), block.test_mask.sum(axis=1)
         remarks: dict[int, list[Remark]] = {}
         for model, split, kind, text in answer.remarks:
             remarks.setdefault(model, []).append(Remark(block.numbers[split], kind, text))
@@ -120,11 +121,21 @@ class Worker:
         ]
         if block.with_train:
             sides.append(("train", Sample(target, block.rows, block.train_counts), answer.predictions))
+        step = max(1, _CELLS_SCORED_AT_ONCE // answer.predictions.value[0].size)
+        some_models = [slice(first, first + step) for first in range(0, len(answered), step)]
         return {
-            (side, metric.name): metric.score(sample, predictions, where=answered)
-            for side, sample, predictions in sides
+            (side, metric.name): np.vstack([metric.score(sample, predicted.at(at), answered[at]) for at in some_models])
+            for side, sample, predicted in sides
             for metric in self.job.metrics
         }
+
+
+def _at_test_places(predictions: Predictions, block: Block) -> Predictions:
+    if not block.is_dense:  # Then the test rows come first.
+        return predictions.at(np.s_[:, :, : block.test_rows.shape[1]])
+    places = block.test_places + block.n_rows * np.arange(len(block))[:, None]
+    arrays = {name: array for name, array in vars(predictions).items() if array is not None}
+    return Predictions(**{name: a.reshape(len(a), -1, *a.shape[3:]).take(places, axis=1) for name, a in arrays.items()})
 
 
 def _without_missing(predictions: Predictions) -> Predictions:
