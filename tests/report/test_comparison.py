@@ -80,6 +80,23 @@ def test_a_hopeless_model_does_not_flatten_the_chart(troubled):
     assert [text.get_text()[-1] for text in axes.texts] == ["→"]
 
 
+def test_a_family_that_blows_up_still_shows_its_minimum():
+    X, y = load_diabetes(return_X_y=True)
+    result = careo.compare("poly:degree=1..15", X[:60, 2:3], y[:60], cv=10, findings=False)
+    means = result.summary()["mean"]
+    assert means.max() > 1e6 * means.min()
+    for limits in (result.plot("family").axes[0].get_ylim(), result.plot("ranking").axes[0].get_xlim()):
+        assert limits[0] < means.min() < limits[1] < 30 * means.min()
+
+
+def test_without_intervals_no_model_is_marked_as_best():
+    X, y = load_diabetes(return_X_y=True)
+    cut = list(KFold(5, shuffle=True, random_state=0).split(X))
+    result = careo.compare("ridge:alpha=1,100", X, y, groups=np.arange(len(y)) // 4, cv=cut, findings=False)
+    assert result.summary()["low"].isna().all()
+    assert "*" not in repr(result)
+
+
 def test_the_charts_draw_the_summary(awkward):
     summary = awkward.summary("accuracy")
     (axes,) = awkward.plot("ranking", metric="accuracy").axes

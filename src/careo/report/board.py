@@ -12,6 +12,7 @@ from careo.core.arrays import Floats, Ints
 from careo.core.metrics import Metric
 from careo.findings.finding import Finding
 from careo.inference.difference import Difference
+from careo.inference.evidence import evidence
 from careo.inference.like_splits import like_splits
 from careo.inference.standings import Standing, against_leader, standings
 from careo.report.verdict import gap_text
@@ -19,6 +20,7 @@ from careo.report.voice import MISSING, Voice
 from careo.store.run import Run
 
 GUARANTEED = "†"
+_FAR = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +75,29 @@ class Board:
         widths = (row.high - row.low for row in self.scored)
         return next((width / 2 for width in widths if 0 < width < math.inf), None)
 
+    @cached_property
+    def reach(self) -> float:
+        """How far behind the leader charts go. A model that blows up would otherwise flatten all the others."""
+        gaps = sorted(abs(row.mean - self.leader.mean) for row in self.ranked)
+        modest = max(abs(self.leader.mean), gaps[:4][-1])
+        return _FAR * max(2 * (self.precision or 0), min(float(np.median(gaps)), modest)) or math.inf
+
+    def is_near(self, row: Standing) -> bool:
+        return abs(row.mean - self.leader.mean) <= self.reach
+
+    def is_best(self, row: Standing) -> bool:
+        """Without intervals nothing is shown to be beaten, and marking every model would suggest a finding."""
+        return row.best and self.decides
+
+    @cached_property
+    def decides(self) -> bool:
+        return len(self.rows) > 1 and not evidence(self.run, self.metric).reason
+
     def score(self, value: float | None) -> str:
         return self.say.score(value, self.metric, self.precision)
 
     def gap(self, value: float) -> str:
-        return gap_text(value, self.metric, value, self.say)
+        return gap_text(value, self.metric, abs(value), self.say)
 
     def interval(self, low: float, high: float) -> str:
         if math.isnan(low) or math.isnan(high):

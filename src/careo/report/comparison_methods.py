@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from careo.core.arrays import Ints
 from careo.report.board import Board
 from careo.report.document import Section
 from careo.report.methods import methods_sections
@@ -24,7 +25,7 @@ def comparison_methods(board: Board) -> list[Section]:
 def _data(run: Run, say: Voice) -> Iterator[str]:
     target = run.target
     yield say("methods.models", count=len(run.names), models=say.listing(run.names, _MOST_NAMED))
-    if run.has_predictions:
+    if run.has_predictions and not run.origin.get("stand_ins"):
         yield say(f"methods.{target.task}", rows=target.n_rows, classes=target.n_classes)
     if target.weights is not None:
         yield say("methods.weights")
@@ -49,6 +50,6 @@ def _plan(run: Run, say: Voice) -> Iterator[str]:
         yield say("methods.holdout", train=plan.holdout.n_train, test=len(plan.holdout.test))
 
 
-def _span(sizes: np.ndarray, say: Voice) -> str:
+def _span(sizes: Ints, say: Voice) -> str:
     low, high = int(sizes.min()), int(sizes.max())
     return say.fixed(low) if low == high else say("common.range", low=low, high=high)

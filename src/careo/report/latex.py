@@ -1,14 +1,16 @@
 """A document as LaTeX, without its charts. It compiles alone, and each table can be pasted into a paper."""
 
 import re
+import textwrap
 
 from careo.report.document import STAR, Code, Document, Paragraph, Part, Table
 from careo.report.literal import printable
 from careo.report.voice import Voice
 
 _PREAMBLE = r"""\documentclass{article}
-\usepackage[T1]{fontenc}
-\usepackage{lmodern,array,booktabs,longtable}
+\usepackage{iftex}
+\ifPDFTeX \usepackage[T1]{fontenc} \usepackage{lmodern} \fi
+\usepackage{array,booktabs,longtable}
 \usepackage[margin=2cm]{geometry}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{6pt}
@@ -38,7 +40,8 @@ _COMMANDS = {
     },
 }  # fmt: skip
 _LIGATURE = re.compile(r"([-,])(?=\1)")
-_LONGEST_UNWRAPPED = 28
+_NARROWEST_HEADING, _LINE = 14, 100
+"""In characters."""
 
 
 def as_latex(document: Document) -> str:
@@ -67,15 +70,35 @@ def _blocks(part: Part, say: Voice) -> list[str]:
 
 
 def _table(table: Table) -> str:
-    longest = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
-    columns = "".join(
-        "r" if numeric else "l" if length <= _LONGEST_UNWRAPPED else r">{\raggedright\arraybackslash}p{4.5cm}"
-        for numeric, length in zip(table.numeric, longest, strict=True)
-    )
-    lines = [rf"\begin{{longtable}}[l]{{{columns}}}", r"\toprule", " & ".join(map(_escaped, table.header)) + r" \\"]
-    lines += [r"\midrule", r"\endhead"]
+    headings = [textwrap.wrap(printable(title), _NARROWEST_HEADING, break_long_words=False) for title in table.header]
+    longest = [max(map(len, ["", *heading, *cells])) for heading, *cells in zip(headings, *table.rows, strict=True)]
+    wrapped = [not numeric and length > 14 for numeric, length in zip(table.numeric, longest, strict=True)]
+    excess = sum(longest) + 2 * len(longest) - _LINE
+    columns = ""
+    for numeric, wraps, length in zip(table.numeric, wrapped, longest, strict=True):
+        if wraps and excess > 0:
+            share = max(length - excess / sum(wrapped), 14) / _LINE
+            columns += rf">{{\raggedright\arraybackslash}}p{{{share:.2f}\linewidth}}"
+        else:
+            columns += "r" if numeric else "l"
+    header = " & ".join(map(_heading, headings, table.numeric))
+    lines = [
+        r"{\small",
+        rf"\begin{{longtable}}[l]{{{columns}}}",
+        r"\toprule",
+        header + r" \\",
+        r"\midrule",
+        r"\endhead",
+    ]
     for position, row in enumerate(table.rows):
         name, *cells = map(_escaped, row)
-        name = rf"\textbf{{{name}}}" if position in table.marked else f"{{}}{name}"
-        lines.append(" & ".join([name + (f"\\,{STAR}" if position in table.starred else ""), *cells]) + r" \\")
-    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}"])
+        name = rf"\textbf{{{name}}}" if position in table.marked else name
+        lines.append(" & ".join([name + (rf"\,{STAR}" if position in table.starred else ""), *cells]) + r" \\")
+    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}}"])
+
+
+def _heading(lines: list[str], numeric: bool) -> str:
+    text = r" \\ ".join(map(_escaped, lines))
+    return (
+        text if len(lines) < 2 else rf"\begin{{tabular}}[b]{{@{{}}{'r' if numeric else 'l'}@{{}}}}{text}\end{{tabular}}"
+    )

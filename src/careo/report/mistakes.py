@@ -84,7 +84,7 @@ def _confusion_chart(board: Board, like: Run) -> Chart:
     values = {"true": labels[row], "predicted": labels[column], "share": say.percent(off.max(), 1)}
     reading = say("charts.confusion.reading" if off.any() else "charts.confusion.none", **values)
     if len(shown) < like.target.n_classes:
-        reading += " " + say("charts.confusion.some", shown=len(shown), total=like.target.n_classes)
+        reading = say("charts.confusion.some", shown=len(shown), total=like.target.n_classes) + " " + reading
     return Chart("confusion", say("charts.confusion.title", model=leader), reading, draw)
 
 
@@ -107,7 +107,7 @@ def _hard_row_parts(board: Board, like: Run) -> list[Part]:
     for row, share in zip(listed, shares, strict=False):
         answers = predicted[(rows == row) & (predicted != target.y[row])]
         labels = target.decode(np.array([target.y[row], np.bincount(answers).argmax()]))
-        cells.append([str(row), *map(str, labels), say.percent(share)])
+        cells.append([str(target.row_ids[row]), *map(str, labels), say.percent(share)])
     header = [say(f"comparison.hard.{key}") for key in ("row", "true", "predicted", "share")]
     footnotes = [say("comparison.hard.first", shown=len(listed))] if len(listed) < len(found) else []
     footnotes.append(say("comparison.hard.numbering" if like.holdout is None else "comparison.hard.with_holdout"))

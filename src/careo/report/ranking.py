@@ -28,9 +28,9 @@ def ranking_table(board: Board) -> Table:
     return Table(
         [say("comparison.model"), board.metric_name, *(say(f"comparison.column.{key}") for key in shown)],
         list(zip(_names(board), (board.score(row.mean) for row in rows), *shown.values(), strict=True)),
-        [position for position, row in enumerate(rows) if row.best],
+        [position for position, row in enumerate(rows) if board.is_best(row)],
         [*footnotes, *_name_marks(board), *_coverage(board), *_gaps(board)],
-        say("comparison.note.best") if len(rows) > 1 else "",
+        say("comparison.note.best"),
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from careo.core.arrays import Array, Floats
 from careo.inference.standings import Standing
 from careo.report import style
 from careo.report.board import GUARANTEED, Board
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MAIN_LINES, _SIDE_LINES = 62, 24
-_FAR = 10
 _BEST: dict[str, Any] = {"color": style.BLUE, "marker": "o", "markersize": 6}
 _BEATEN: dict[str, Any] = {"color": style.GREY, "marker": "s", "markerfacecolor": "white"}
 
@@ -34,7 +34,7 @@ def ranking_charts(board: Board) -> Iterator[Chart]:
 
     best = [row.name for row in board.ranked if row.best]
     reading = [say("charts.ranking.intervals" if board.precision else "charts.ranking.means")]
-    if len(board.ranked) > 1 and board.precision:
+    if board.decides:
         reading.append(say("charts.ranking.best", model=best[0], count=len(best)))
     yield Chart("ranking", say("charts.ranking.title"), " ".join([*reading, *left_out(board, rows)]), draw)
 
@@ -47,12 +47,14 @@ def difference_charts(board: Board) -> Iterator[Chart]:
     gaps = {each.a: (each.estimate, each.low, each.high) for each in board.differences}
 
     def draw(figure: "Figure") -> None:
-        axes = style.row_axes(figure, [row.name for row in rows], stressed=_best(rows), extra=0.25 * bool(margin))
+        axes = style.row_axes(
+            figure, [row.name for row in rows], stressed=_best(board, rows), extra=0.25 * bool(margin)
+        )
         axes.axvline(0, color=style.INK, linewidth=1)
         if margin:
             text = say("charts.differences.margin", margin=board.gap(margin))
             axes.axvspan(-margin, margin, color=style.ORANGE, alpha=0.22, linewidth=0, label=text)
-        _draw_intervals(axes, board, rows, [gaps[row.name] for row in rows])
+        _draw_intervals(axes, board, rows, [gaps[row.name] for row in rows], as_gap=True)
         style.legend(figure)
         if board.metric.name in RATES:
             axes.xaxis.set_major_formatter(lambda value, _: f"{round(100 * value, 8):zg}")
@@ -76,7 +78,7 @@ def training_charts(board: Board) -> Iterator[Chart]:
 
     def draw(figure: "Figure") -> None:
         axes = model_axes(figure, board, rows, extra=0.15 * bool(board.guaranteed))
-        at = np.array(keep_in_view(axes, board, rows, [row.mean for row in rows]))
+        at = np.array(keep_in_view(axes, board, rows))
         test, train = np.array([(rows[i].mean, rows[i].train) for i in at]).T
         given = np.array([rows[i].name in board.guaranteed for i in at])
         axes.hlines(at, train, test, color=style.GREY, linewidth=1)
@@ -114,7 +116,7 @@ def left_out(board: Board, rows: Sequence[Standing]) -> list[str]:
 
 
 def model_axes(figure: "Figure", board: Board, rows: Sequence[Standing], extra: float = 0.0) -> "Axes":
-    axes = style.row_axes(figure, [row.name for row in rows], stressed=_best(rows), extra=extra)
+    axes = style.row_axes(figure, [row.name for row in rows], stressed=_best(board, rows), extra=extra)
     style.score_axis(axes, board.metric)
     axes.set_xlabel(style.label(metric_label(board), 36))
     return axes
@@ -124,40 +126,46 @@ def metric_label(board: Board) -> str:
     return board.say("charts.higher" if board.metric.higher_is_better else "charts.lower", metric=board.metric_name)
 
 
-def is_near(board: Board, rows: Sequence[Standing]) -> list[bool]:
-    """False for a model so far behind that drawing it to scale would flatten the others."""
-    gaps = np.abs([row.mean - board.leader.mean for row in rows])
-    typical = max(2 * (board.precision or 0), np.median(gaps))
-    return [bool(gap <= _FAR * typical or not typical) for gap in gaps]
-
-
-def keep_in_view(axes: "Axes", board: Board, rows: Sequence[Standing], values: Sequence[float]) -> list[int]:
+def keep_in_view(axes: "Axes", board: Board, rows: Sequence[Standing], *, as_gap: bool = False) -> list[int]:
     """Positions of the rows to draw. The others get their value and an arrow at the edge."""
-    near, right = is_near(board, rows), not board.metric.higher_is_better
-    for position in np.flatnonzero(np.logical_not(near)).tolist():
-        text = board.score(values[position])
-        axes.text(
-            float(right),
-            float(position),
-            f"{text} →" if right else f"← {text}",
-            transform=axes.get_yaxis_transform(),
-            ha="right" if right else "left",
-            va="center",
-            fontsize=9,
-        )
-    return np.flatnonzero(near).tolist()
+    right = not board.metric.higher_is_better
+    for position, row in enumerate(rows):
+        if not board.is_near(row):
+            value = board.gap(row.mean - board.leader.mean) if as_gap else board.score(row.mean)
+            text, side = (f"{value} →", "right") if right else (f"← {value}", "left")
+            axes.text(float(right), position, text, transform=axes.get_yaxis_transform(), ha=side, va="center", size=9)
+    return [position for position, row in enumerate(rows) if board.is_near(row)]
 
 
-def _best(rows: Sequence[Standing]) -> list[int]:
-    return [position for position, row in enumerate(rows) if row.best]
+def cut_to_reach(axes: "Axes", board: Board, values: Floats, heights: Array, centre: float) -> Floats:
+    """The values, with those out of reach moved to its edge and shown there as arrowheads."""
+    kept = np.clip(values, centre - 1.2 * board.reach, centre + 1.2 * board.reach)
+    for beyond, marker in ((values > kept, ">"), (values < kept, "<")):
+        if beyond.any():
+            axes.plot(
+                kept[beyond], heights[beyond], marker, color=style.INK, label=board.say("charts.beyond"), zorder=3
+            )
+    return kept
+
+
+def _best(board: Board, rows: Sequence[Standing]) -> list[int]:
+    return [position for position, row in enumerate(rows) if board.is_best(row)]
 
 
 def _draw_intervals(
-    axes: "Axes", board: Board, rows: Sequence[Standing], intervals: Sequence[tuple[float, float, float]]
+    axes: "Axes",
+    board: Board,
+    rows: Sequence[Standing],
+    intervals: Sequence[tuple[float, float, float]],
+    *,
+    as_gap: bool = False,
 ) -> None:
-    middle, low, high = np.array(intervals, dtype=float).T
-    near, best = np.array(keep_in_view(axes, board, rows, middle.tolist()), int), np.array([row.best for row in rows])
-    for chosen, look, key in ((best, _BEST, "charts.best"), (~best, _BEATEN, "charts.beaten")):
-        if (at := near[chosen[near]]).size:
-            axes.hlines(at, low[at], high[at], color=look["color"], linewidth=1.8)
-            axes.plot(middle[at], at, linestyle="", label=board.say(key), **look)
+    centre = 0 if as_gap else board.leader.mean
+    at = np.array(keep_in_view(axes, board, rows, as_gap=as_gap), dtype=int)
+    middle, low, high = np.array(intervals, dtype=float)[at].T
+    low, high = (cut_to_reach(axes, board, end, at, centre) for end in (low, high))
+    best = np.array([row.best for row in rows])[at]
+    for chosen, look, key in ((best, _BEST, "best" if board.decides else "mean"), (~best, _BEATEN, "beaten")):
+        if chosen.any():
+            axes.hlines(at[chosen], low[chosen], high[chosen], color=look["color"], linewidth=1.8)
+            axes.plot(middle[chosen], at[chosen], linestyle="", label=board.say(f"charts.{key}"), **look)

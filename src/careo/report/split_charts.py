@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from careo.analysis.flexibility import Ladder, ladders
-from careo.core.arrays import Ints
+from careo.core.arrays import Floats, Ints
 from careo.report import style
 from careo.report.board import GUARANTEED, Board
 from careo.report.document import Chart
-from careo.report.score_charts import is_near, keep_in_view, leading, left_out, metric_label, model_axes
+from careo.report.score_charts import cut_to_reach, keep_in_view, leading, left_out, metric_label, model_axes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,14 +31,15 @@ def spread_charts(board: Board) -> Iterator[Chart]:
 
     def draw(figure: "Figure") -> None:
         axes = model_axes(figure, board, rows)
-        at = keep_in_view(axes, board, rows, [row.mean for row in rows])
+        at = keep_in_view(axes, board, rows)
         scores = [np.sort(board.split_scores(rows[i].name)) for i in at]
         scores = [each[_thinned(len(each))] for each in scores]
         # Steps of the golden ratio spread equal scores evenly over the row's height.
         heights = [i + 0.6 * ((np.arange(len(s)) * _GOLDEN + 0.5) % 1 - 0.5) for i, s in zip(at, scores, strict=True)]
         text = say("charts.splits.repeat" if pooled else "charts.splits.split")
         look: dict[str, Any] = {"markersize": 3, "markeredgewidth": 0, "markerfacecolor": style.SKY}
-        axes.plot(np.concatenate(scores), np.concatenate(heights), "o", label=text, **look)
+        values = cut_to_reach(axes, board, np.concatenate(scores), np.concatenate(heights), board.leader.mean)
+        axes.plot(values, np.concatenate(heights), "o", label=text, **look)
         means = [rows[i].mean for i in at]
         axes.plot(means, at, "|", color=style.INK, markersize=16, markeredgewidth=2, label=say("charts.mean"))
         if board.run.holdout:
@@ -60,8 +61,7 @@ def settling_charts(board: Board) -> Iterator[Chart]:
     # Forward splits are different periods, not more draws of the same thing.
     if len(own) < _FEWEST_TO_SETTLE or board.run.target.time is not None or board.run.plan.kind == "forward":
         return
-    say, rows = board.say, board.ranked[:_MOST_LINES]
-    rows = [row for row, near in zip(rows, is_near(board, rows), strict=True) if near]
+    say, rows = board.say, list(filter(board.is_near, board.ranked[:_MOST_LINES]))
     pooled, repeats = board.run.pools(board.metric) is not None, board.run.plan.repeats
     # Partway through a repeat, a mean mostly tells which rows are still to come.
     ends = np.arange(len(own))
@@ -124,8 +124,13 @@ def _family(board: Board, ladder: Ladder, figure: "Figure") -> None:
         axes.plot(at, np.where(given, np.nan, train), "D--", label=say("charts.train"), **look)
     if given.any():
         axes.plot(at[given], train[given], "x", color=style.RED, label=f"{GUARANTEED} {say('charts.guaranteed')}")
-    if test.min() > 0 and test.max() > 30 * test.min():
-        axes.set_yscale("log", nonpositive="mask")
+    # The curve may leave the chart, as long as its minimum can be seen.
+    sign = board.metric.sign
+    losses = sign * np.concatenate([test, train, low, high])
+    edge = np.min(sign * test) + 1.2 * board.reach
+    if np.nanmax(losses) > edge:
+        start = np.nanmin(losses[np.isfinite(losses)])
+        axes.set_ylim(*sorted((sign * edge, sign * (start - 0.05 * (edge - start)))))
     style.score_axis(axes, board.metric, "y")
     step = math.ceil(len(at) * (max(map(len, ladder.labels)) + 2) / 44)
     axes.set_xticks(at[::step], ladder.labels[::step])
@@ -134,13 +139,13 @@ def _family(board: Board, ladder: Ladder, figure: "Figure") -> None:
     style.legend(figure)
 
 
-def _scores_worth_drawing(board: Board) -> np.ndarray:
+def _scores_worth_drawing(board: Board) -> Floats:
     """The leader's; none where a test set is one row, since that is a row's loss and not a score."""
     single = board.run.plan.test_sizes.max() == 1 and board.run.pools(board.metric) is None
     return np.empty(0) if single or not board.ranked else board.split_scores(board.leader.name)
 
 
-def _running_mean(scores: np.ndarray) -> np.ndarray:
+def _running_mean(scores: Floats) -> Floats:
     return np.cumsum(scores) / np.arange(1, len(scores) + 1)
 
 

@@ -80,8 +80,10 @@ class Voice:
         if value is None or not math.isfinite(value):
             return MISSING
         factor, unit = (100, "%") if metric.name in RATES else (1, "")
-        if not precision or not 1e-6 < precision < 1e9:
+        if not precision or not 1e-6 < precision < 1e9 or abs(value) >= 1e9:
             return self.number(value * factor) + unit
+        # A model that has blown up needs none of the leader's decimals.
+        precision = max(precision, 10) if abs(value) >= 1e4 else precision
         return self.fixed(value * factor, max(0, 1 - math.floor(math.log10(precision * factor)))) + unit
 
     def metric(self, metric: Metric) -> str:
