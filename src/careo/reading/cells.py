@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,8 +23,8 @@ from careo.reading.names import folded, printable, quoted
 from careo.reading.numbers import MARKS, Mark, are_strays, flags, is_number, missing_words, parse_numbers
 
 _PROBE = 64
-_MOST_LABELS = 100
-_EXACT = 2**53
+MOST_LABELS = 100
+EXACT = 2**53
 _THOUSANDS_POINTS = r"^\s*[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)\s*$"
 _DATE_NAME = re.compile(r"(?<![^\W_])(?:date|datetime|fecha|day|d[ií]a)$|^(?:date|fecha)(?![^\W_])")
 _SERIAL_ZERO = np.datetime64("1899-12-30", "us")
@@ -56,7 +56,7 @@ class _Column:
     @cached_property
     def words(self) -> pa.Array:
         words = pc.utf8_trim_whitespace(self._encoded.dictionary)
-        if pc.all(pc.string_is_ascii(words)).as_py():
+        if is_composed(words):
             return words
         return pa.array(
             [unicodedata.normalize("NFC", word).replace("\xa0", " ") for word in words.to_pylist()], pa.string()
@@ -93,12 +93,14 @@ class Typist:
             float(each.replace(",", ".")) for each in dialect.na if re.fullmatch(r"[+-]?(\d+([.,]\d+)?|(?i:inf))", each)
         ]
 
-    def frame(self, cells: Sequence[pa.ChunkedArray]) -> pd.DataFrame:
-        columns = [_Column(name, self._without_na(each)) for name, each in zip(self.grids[0].names, cells, strict=True)]
+    def frame(self, cells: Mapping[str, pa.ChunkedArray]) -> pd.DataFrame:
+        columns = [_Column(name, self._without_na(each)) for name, each in cells.items()]
         typed = {}
         for column in columns:
             if folded(column.name) in self._written or column.name in self.grids[0].declared:
                 typed[column.name] = self._declared(column)
+            elif (times := _plain_dates(column.cells)) is not None:
+                typed[column.name] = times
             else:
                 self._find_numbers(column)
         shown = {mark for column in columns if column.tells for mark in column.readings}
@@ -130,7 +132,7 @@ class Typist:
             column.readings["."] = values
             if column.name not in self._pointed and self._might_be_grouped(column):
                 column.readings[","] = column.spread(parse_numbers(column.words, ","), np.nan)
-            column.tells = len(column.readings) == 1 and column.name not in self._pointed and _has_fractions(values)
+            column.tells = len(column.readings) == 1 and column.name not in self._pointed and has_fractions(values)
             return
         if not any(map(is_number, column.sample)):
             return
@@ -164,20 +166,20 @@ class Typist:
             mark = next(iter(column.readings))
         else:
             mark = mark or self._likely_mark(column)
-            if mark == "." and self.dialect.decimal is None and not _has_fractions(column.readings["."]):
+            if mark == "." and self.dialect.decimal is None and not has_fractions(column.readings["."]):
                 self._guess("thousands_comma", when=pc.any(pc.match_substring(column.words, ",")).as_py())
         self._guess("decimal_comma", when=mark == "," and self.dialect.decimal is None)
         values = column.readings[mark]
         if self._codes:
             values = np.where(np.isin(values, self._codes), np.nan, values)
         largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
-        if _EXACT <= largest < np.inf and all(re.fullmatch(r"-?\d+", word) for word in column.sample):
+        if EXACT <= largest < np.inf and all(re.fullmatch(r"-?\d+", word) for word in column.sample):
             # Long identifiers would be rounded into one another.
             return _text(column, column.words)
         if _DATE_NAME.search(folded(column.name)) and _SERIALS[0] <= np.fmin.reduce(values) < largest <= _SERIALS[1]:
             self.guesses.append(Note("reading.guess.serial_dates", {"column": printable(column.name)}))
             return pa.array(_SERIAL_ZERO + np.round(values * 86400).astype("timedelta64[s]"))
-        whole = largest < _EXACT and not _has_fractions(values) and not np.isnan(values).any()
+        whole = largest < EXACT and not has_fractions(values) and not np.isnan(values).any()
         return pa.array(values.astype(np.int64) if whole else values)
 
     def _likely_mark(self, column: _Column) -> Mark:
@@ -223,7 +225,7 @@ class Typist:
 
     def _one_case(self, column: _Column) -> pa.Array:
         """Yes, yes and YES become the commonest of them. Codes such as Aa and AA are left apart."""
-        if len(column.words) > _MOST_LABELS:
+        if len(column.words) > MOST_LABELS:
             return column.words
         words = column.words.to_pylist()
         spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
@@ -251,15 +253,22 @@ class Typist:
         )
 
     def _place(self, row: int) -> str:
-        for grid in self.grids[:-1]:
+        for grid in self.grids:
             if row < len(grid.lines):
                 return grid.place(row)
             row -= len(grid.lines)
-        return self.grids[-1].place(row)
+        return "a later row"
 
     def _guess(self, key: str, *, when: object) -> None:
         if when and (note := Note(f"reading.guess.{key}")) not in self.guesses:
             self.guesses.append(note)
+
+
+def is_composed(words: pa.Array) -> bool:
+    """Whether no word has a no-break space, or an accent stored apart from its letter as macOS does."""
+    if pc.all(pc.string_is_ascii(words), min_count=0).as_py():
+        return True
+    return not pc.any(pc.match_substring_regex(words, r"[\p{M}\x{a0}\x{1100}-\x{11ff}]")).as_py()
 
 
 def _plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
@@ -271,12 +280,20 @@ def _plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
     return None
 
 
+def _plain_dates(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    if re.match(r"\d{4}-\d\d-", cells[0].as_py() or ""):
+        with suppress(pa.ArrowInvalid):
+            cells[:_PROBE].cast(pa.timestamp("us"))
+            return cells.cast(pa.timestamp("us"))
+    return None
+
+
 def _without_missing_words(cells: pa.ChunkedArray) -> pa.Array:
     words = pc.utf8_trim_whitespace(cells).combine_chunks()
     return pc.if_else(missing_words(words), None, words)
 
 
-def _has_fractions(values: Floats) -> bool:
+def has_fractions(values: Floats) -> bool:
     return any((np.floor(part) < part).any() for part in (values[:_PROBE], values))
 
 

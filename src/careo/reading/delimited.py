@@ -67,7 +67,7 @@ def _read(data: bytes, name: str, dialect: Dialect) -> Grid:
 
     body, first_line = pa.py_buffer(data)[start:end], skipped + before + 1
     # Arrow takes a quote after a space for part of the value, and a run of spaces for empty values.
-    irregular = data.find(f'{sep} "'.encode() if sep != " " else b"\t", start) >= 0
+    irregular = b"\t" in data if sep == " " else b'"' in data and f'{sep} "'.encode() in data
     columns = None if irregular or width < len(names) else _parse_regular(body, sep, width, len(names), n_lines)
     lines: Ints = np.arange(first_line, first_line + n_lines)
     if columns is None:

@@ -51,8 +51,8 @@ def content_of(source: Source) -> bytes:
         raise InputError(f"{name} cannot be unpacked ({error}). Save or download it again.") from None
 
 
-def decode(content: bytes, name: str, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding that it was in."""
+def as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
+    """The text in the form that the parsers take, and the encoding that it was in."""
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
     match = charset_normalizer.from_bytes(content, cp_isolation=encodings).best()
     if match is None:
@@ -60,7 +60,7 @@ def decode(content: bytes, name: str, encoding: str | None) -> tuple[str, str]:
             f"{name} is not text in {quoted(encoding) if encoding else 'UTF-8, UTF-16 or Windows-1252'}, nor a "
             "workbook or Parquet. Save it as CSV in UTF-8, or name its --encoding."
         )
-    return str(match), match.encoding
+    return content if match.encoding == "utf_8" else str(match).encode(), match.encoding
 
 
 def _load(source: Source, name: str) -> bytes:

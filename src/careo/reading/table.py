@@ -11,6 +11,7 @@ import pyarrow as pa
 from careo.core.errors import InputError
 from careo.core.note import Note
 from careo.reading.arff import is_arff, read_arff
+from careo.reading.bulk import head_of, read_bulk
 from careo.reading.cells import Typist
 from careo.reading.dates import Order
 from careo.reading.delimited import read_delimited
@@ -20,7 +21,7 @@ from careo.reading.grid import Grid
 from careo.reading.limits import require_shape, require_size
 from careo.reading.names import as_list, folded
 from careo.reading.numbers import Mark
-from careo.reading.source import Source, content_of, decode, name_of
+from careo.reading.source import Source, as_utf8, content_of, name_of
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKUP = re.compile(rb'\s*(?:\[\s*[{\[]|\{\s*"|<(?i:\?xml|!doctype|html|table))')
@@ -60,25 +61,38 @@ def read(
     sources: Sequence[Source], dialect: Dialect, needed: Callable[[str], bool] = lambda name: True
 ) -> list[Reading]:
     """Files with the same columns are typed as one, so that a holdout is read the way its training file is."""
-    opened = [_open(source, dialect) for source in sources]
+    if len(sources) == 1 and (quick := _read_quickly(sources[0], dialect, needed)):
+        return [quick]
+    opened = [_open(content_of(source), name_of(source), dialect) for source in sources]
     grids = [each for each in opened if isinstance(each, Grid)]
     if len(grids) == len(opened) and len({tuple(sorted(map(folded, grid.names))) for grid in grids}) == 1:
         return _typed(grids, dialect, needed)
     return [_typed([each], dialect, needed)[0] if isinstance(each, Grid) else each for each in opened]
 
 
-def _open(source: Source, dialect: Dialect) -> Grid | Reading:
-    name, content = name_of(source), content_of(source)
+def _read_quickly(source: Source, dialect: Dialect, needed: Callable[[str], bool]) -> Reading | None:
+    head = head_of(source)
+    if head is None or dialect.encoding or is_arff(head):
+        return None
+    try:
+        grid = _open(head, name_of(source), dialect)
+    except InputError:
+        # The first lines alone may end inside a quoted value.
+        return None
+    found = read_bulk(source, head, grid, dialect, needed) if isinstance(grid, Grid) else None
+    return None if found is None else Reading(name_of(source), *found)
+
+
+def _open(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content[:100]):
         return Reading(name, _read_parquet(content, name, dialect), ())
     if content.startswith(_WORKBOOKS):
         from careo.reading.workbook import read_workbook
 
         return read_workbook(content, name, dialect)
-    text, encoding = decode(content, name, dialect.encoding)
+    data, encoding = as_utf8(content, name, dialect.encoding)
     del content
-    data = text.encode().removeprefix(b"\xef\xbb\xbf").removesuffix(b"\x1a")
-    del text
+    data = data.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\x1a")
     for old, new in ((b"\0", b""), (b"\r\n", b"\n"), (b"\r", b"\n")):
         data = data.replace(old, new) if old[:1] in data else data
     if not data or data.isspace():
@@ -100,7 +114,7 @@ def _typed(grids: Sequence[Grid], dialect: Dialect, needed: Callable[[str], bool
         more = (exact[name] if name in exact else alike[folded(name)] for name in first.names)
         cells = [pa.chunked_array([*a.chunks, *b.chunks], pa.string()) for a, b in zip(cells, more, strict=True)]
     typist = Typist(grids, dialect, needed)
-    frame = typist.frame(cells)
+    frame = typist.frame(dict(zip(first.names, cells, strict=True)))
     readings, start = [], 0
     for grid in grids:
         part = frame.iloc[start : start + len(grid.lines)].reset_index(drop=True) if others else frame
