@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from careo.cli.models import model_options
-from careo.cli.output import Output, output_options
+from careo.cli.output import Output, comparison_output_options
 from careo.cli.plans import plan_options
 from careo.cli.tables import table_options
 from careo.cli.workers import Storage, store_option, worker_options
@@ -15,12 +15,18 @@ from careo.cli.workers import Storage, store_option, worker_options
 @table_options
 @model_options
 @plan_options
-@click.option("--metric", "metrics", multiple=True, metavar="NAME", help="Such as auc or mae. Repeatable; the first decides the verdict.")
+@click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME",
+    help="Such as auc or mae. Repeatable; the first decides the verdict.",
+)
 @click.option("--race", is_flag=True, help="Stop spending splits on models that are clearly beaten.")
 @click.option("--no-findings", "findings", flag_value=False, default=True, help="Skip the findings.")
 @worker_options
 @store_option
-@output_options
+@comparison_output_options
 def command(
     table: dict[str, Any], models: dict[str, Any], workers: dict[str, Any], store: Storage, output: Output, **rest: Any
 ) -> None:

@@ -17,14 +17,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from careo.reading.cells import EXACT, MOST_LABELS, Typist, has_fractions, is_composed
-from careo.reading.dates import is_date
-from careo.reading.numbers import is_number
-from careo.reading.dialect import SEPARATORS, Dialect
 from careo.core.errors import InputError
 from careo.core.note import Note
+from careo.reading.cells import EXACT, MOST_LABELS, Typist, has_fractions, is_composed
+from careo.reading.dates import is_date
+from careo.reading.dialect import SEPARATORS, Dialect
 from careo.reading.grid import SUMMARY, Grid
 from careo.reading.limits import MOST_CELLS, require_size
+from careo.reading.numbers import is_number
 from careo.reading.source import Source, name_of
 
 SMALLEST = 2**22
@@ -61,7 +61,11 @@ def read_bulk(
     """The table and what was guessed, given the `grid` of its `head`. None declines."""
     probe, typist = Typist([grid], dialect, lambda name: False), Typist([grid], dialect, needed)
     sample = probe.frame(dict(zip(grid.names, grid.columns, strict=True)))
-    if any(dialect.na) or dialect.decimal == "," or not _HARMLESS.issuperset(g.key.split(".")[-1] for g in (*grid.guesses, *probe.guesses)):
+    if (
+        any(dialect.na)
+        or dialect.decimal == ","
+        or not _HARMLESS.issuperset(g.key.split(".")[-1] for g in (*grid.guesses, *probe.guesses))
+    ):
         return None
     frame = _parse(path, grid, sample, spaced=f"{grid.sep} ".encode() in head)
     try:
@@ -77,6 +81,10 @@ def _parse(path: Any, grid: Grid, sample: pd.DataFrame, *, spaced: bool) -> pd.D
     numeric = [j for j, kind in enumerate(sample.dtypes) if kind.kind in "if"]
     if not numeric or grid.sep is None:
         return None
+    # Naming a type slows pandas down, so it is told only of text that it would take for something else.
+    others = [j for j in range(len(grid.names)) if j not in numeric]
+    told: dict[Any, Any] = {j: "str" for j in others if _may_mislead(sample.iloc[:, j])}
+    missing: dict[Any, Any] = dict.fromkeys(numeric, _MISSING) | {j: [""] for j in others}
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
@@ -84,8 +92,8 @@ def _parse(path: Any, grid: Grid, sample: pd.DataFrame, *, spaced: bool) -> pd.D
                 sep=r"\s+" if grid.sep == " " else grid.sep,
                 header=None,
                 skiprows=int(grid.lines[0]) - 1,
-                dtype={j: "str" for j in range(len(grid.names)) if j not in numeric},
-                na_values={j: _MISSING if j in numeric else [""] for j in range(len(grid.names))},
+                dtype=told or None,
+                na_values=missing,
                 keep_default_na=False,
                 skipinitialspace=spaced,
                 compression=None,
@@ -93,6 +101,8 @@ def _parse(path: Any, grid: Grid, sample: pd.DataFrame, *, spaced: bool) -> pd.D
     except (ValueError, IndexError, pd.errors.DtypeWarning):
         return None
     if frame.shape[1] != len(grid.names):
+        return None
+    if any(frame.dtypes[j] not in ("str", "bool" if sample.dtypes.iloc[j] == "bool" else "str") for j in others):
         return None
     frame.columns = sample.columns
     for name in sample.columns[numeric]:
@@ -111,19 +121,23 @@ def _parse(path: Any, grid: Grid, sample: pd.DataFrame, *, spaced: bool) -> pd.D
     return frame if _rows_are_whole(frame, path, grid) else None
 
 
+def _may_mislead(sample: "pd.Series[Any]") -> bool:
+    return sample.dtype == "boolean" or (sample.dtype == "str" and all(map(is_number, sample.dropna()[:8])))
+
+
 def _typed_words(frame: pd.DataFrame, sample: pd.DataFrame, typist: Typist) -> pd.DataFrame | None:
     """Dates, truth values and untidy labels go through the careful reader's own steps."""
-    names = [name for name, kind in sample.dtypes.items() if kind.kind not in "if"]
+    names = [str(name) for name, kind in frame.dtypes.items() if kind == "str"]
     cells = {name: pa.chunked_array(pa.array(frame[name])) for name in names}
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        states = dict(zip(names, pool.map(lambda name: _state(cells[name], sample[name]), names), strict=True))
+        states = dict(zip(names, pool.map(lambda name: _state(cells[name], sample.loc[:, name]), names), strict=True))
     if "broken" in states.values():
         return None
-    if untidy := {str(name): cells[name].cast(pa.string()) for name in names if states[name] == "untidy"}:
+    if untidy := {name: cells[name].cast(pa.string()) for name in names if states[name] == "untidy"}:
         for name, column in typist.frame(untidy).items():
             if column.dtype.kind in "if":
                 return None
-            frame[name] = column
+            frame[str(name)] = column
     return frame
 
 

@@ -116,10 +116,10 @@ def _guess_separator(lines: Sequence[str]) -> str:
         even = [row for row in rows if len(row) >= width and not any(row[width:])]
         cells = [cell for row in even[-10:] for cell in row[:50]]
         whole = sum(not _UNCUT.search(cell) or is_number(cell) for cell in cells) / len(cells)
-        # A header that this does not cut is evidence against it, and a column of sentences is no table.
         share = len(even) / len(rows)
-        if share > (0.8 if sep == " " else 0.3):
-            worded = sep == " " and not any(map(is_number, cells))
+        # Spaces also cut a column of sentences, which is no table.
+        worded = sep == " " and not any(map(is_number, cells))
+        if share > (0.8 if worded else 0.3):
             merits[sep] = share * (0.5 + whole) * (0.6 if worded else 0.9 if sep == " " else 1)
     return max(merits, key=merits.__getitem__, default=",")
 

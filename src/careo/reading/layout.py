@@ -165,7 +165,7 @@ def _names_by_number(row: Row, body: _Body) -> bool:
 
 def _numbers_in(row: Row, columns: Sequence[int]) -> list[float]:
     cells = (row[j].replace(",", ".") for j in columns[: _MOST_JUDGED - 3] if j < len(row))
-    return [float(cell) for cell in cells if re.fullmatch(r"-?\d+(\.\d+)?", cell)]
+    return [float(cell) for cell in cells if re.fullmatch(r"-?\d*\.?\d+", cell)]
 
 
 def _is_value(cell: str) -> bool:

@@ -79,7 +79,7 @@ def _load(source: Source, name: str) -> bytes:
             return file.read() if path.is_file() else _drain(file, name)
     except FileNotFoundError:
         tables = [each.name for each in path.parent.glob(f"{path.stem[:1]}*.*")] if path.stem[:1].isalnum() else []
-        error = unknown("file", source, tables)
+        error = unknown("file", path.name, tables)
         raise (error if "Did you" in str(error) else InputError(f'no file "{source}". Check the path.')) from None
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}. Name a file that you can open.") from None

@@ -211,8 +211,11 @@ def _weights(values: Array, places: Ints) -> Floats:
 
 def _groups(values: Array, places: Ints) -> Ints:
     _refuse(blank(values), places, "the group is missing", "Give every row a group, its own if it stands alone.")
-    if values.dtype.kind == "O":
-        return as_categories(pd.Series(values))[0]
+    if values.dtype.kind in "OU":
+        codes, labels = as_categories(pd.Series(values))
+        numbers = pd.to_numeric(labels, errors="coerce")
+        # Sorted by value, so that a file's groups 2 and 10 give the same splits as text and as numbers.
+        return codes if np.isnan(numbers).any() else np.argsort(np.argsort(numbers, kind="stable"))[codes]
     return np.unique(values, return_inverse=True)[1]
 
 
