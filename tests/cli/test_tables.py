@@ -37,8 +37,13 @@ def test_options_give_what_the_python_arguments_give(cli, file):
     outcome = cli("compare", file, *options, "--drop", "id,day", "--metric", "f1", "--seed", 3, *QUICK)
     arguments = {"classes": ["no", "yes"], "positive": "no", "groups": "clinic", "sample_weight": "rooms"}
     arguments |= {"drop": ["id", "day"], "metrics": "f1", "random_state": 3, "cv": 3, "findings": False}
-    assert json.loads(outcome.out)["models"] == careo.compare("linear", careo.read_table(file), "Churn", **arguments).to_dict()["models"]
-    assert outcome.err == "Read clients.csv: 60 rows, 6 columns; semicolons, decimal commas, dates with the day first.\n"
+    assert (
+        json.loads(outcome.out)["models"]
+        == careo.compare("linear", careo.read_table(file), "Churn", **arguments).to_dict()["models"]
+    )
+    assert (
+        outcome.err == "Read clients.csv: 60 rows, 6 columns; semicolons, decimal commas, dates with the day first.\n"
+    )
 
 
 def test_check_shows_roles_plan_and_cost_and_fits_nothing(cli, file, monkeypatch):
@@ -53,8 +58,12 @@ def test_check_shows_roles_plan_and_cost_and_fits_nothing(cli, file, monkeypatch
 
 
 def test_a_name_may_hold_a_comma(cli, file):
-    shown = json.loads(cli("check", file, "--target", "Churn", "--features", "size, cm", "--features", "id,rooms", "--json").out)
-    assert [(c["name"], c["role"]) for c in shown["columns"]] == [(name, "number") for name in ("size, cm", "id", "rooms")]
+    shown = json.loads(
+        cli("check", file, "--target", "Churn", "--features", "size, cm", "--features", "id,rooms", "--json").out
+    )
+    assert [(c["name"], c["role"]) for c in shown["columns"]] == [
+        (name, "number") for name in ("size, cm", "id", "rooms")
+    ]
 
 
 def test_standard_input_with_no_header(cli, table, monkeypatch):
@@ -72,7 +81,8 @@ def test_a_holdout_is_read_the_way_its_training_file_is(cli, table, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "remedy", [("--na", "huge"), ("--text", "rooms"), ("--categorical", "rooms"), ("--drop", "rooms"), ("--features", "clinic")]
+    "remedy",
+    [("--na", "huge"), ("--text", "rooms"), ("--categorical", "rooms"), ("--drop", "rooms"), ("--features", "clinic")],
 )
 def test_a_stray_word_stops_the_run_until_it_is_settled(cli, table, file, remedy):
     table.assign(rooms=[*table["rooms"][:-1], "huge"]).to_csv(file, index=False)

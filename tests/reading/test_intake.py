@@ -60,7 +60,9 @@ def test_roles_are_inferred_and_the_frame_is_left_alone(library):
     data = make_dataset(frame, Y)
     assert data.X is frame
     assert {column.name: column.role for column in data.columns} == {name: role for name, (_, role) in ROLES.items()}
-    assert "as identifiers: row, shuffled, customerID, ticket" in said(data) and "texto libre: review" in said(data, "es")
+    assert "as identifiers: row, shuffled, customerID, ticket" in said(data) and "texto libre: review" in said(
+        data, "es"
+    )
     position = list(ROLES).index
     np.testing.assert_array_equal(numbers_of(frame, position("charges")), changed(X[:, 0].round(2), 3, np.nan))
     assert numbers_of(frame, position("written"))[12] == np.datetime64("2024-02-13").astype(int)
@@ -131,7 +133,10 @@ def test_times_as_text_are_parsed_and_ranked():
     days = pd.Series(pd.date_range("2023-12-13", periods=N)).sample(frac=1, random_state=0, ignore_index=True)
     result = careo.compare(DummyClassifier(), X, Y, time=days.dt.strftime("%d/%m/%Y"), cv=4, findings=False)
     tested = result.predictions("DummyClassifier").assign(day=lambda table: days[table["row"]].to_numpy())
-    assert tested.sort_values("day")["split"].is_monotonic_increasing and tested["day"].min() == days.sort_values().iloc[20]
+    assert (
+        tested.sort_values("day")["split"].is_monotonic_increasing
+        and tested["day"].min() == days.sort_values().iloc[20]
+    )
 
 
 def test_groups_are_numbered_alike_as_text_and_as_numbers():
@@ -200,6 +205,7 @@ def test_zeros_and_caps_are_not_taken_for_codes(value):
         ({"y": pd.Series(Y), "groups": pd.Series(Y)[::-1]}, "different pandas indexes"),
         ({"y": Y[1:]}, "40 rows, but y has 39"),
         ({"y": np.c_[Y, Y]}, r"one value for each row; got shape \(40, 2\)"),
+        ({"y": pd.Series([[0, 1], [1]] * 20)}, "a row holds several"),
         ({"y": None}, "y is missing"),
         ({"y": "Churn"}, "not a frame"),
         ({"X": FRAME, "y": "chrun"}, 'Did you mean "Churn"'),

@@ -26,7 +26,9 @@ def random_table(rng, n_rows):
         "counts": lambda: pd.Series(rng.integers(-5, 900, n_rows)),
         "labels": lambda: gaps(np.r_[["Lima"], rng.choice(rng.choice(LABELS, 4), n_rows - 1)]),
         "truths": lambda: pd.Series(rng.random(n_rows) < 0.5),
-        "dates": lambda: gaps(np.datetime64("2021-01-31", "us") + np.r_[0, rng.integers(900, size=n_rows - 1)].astype("m8[D]")),
+        "dates": lambda: gaps(
+            np.datetime64("2021-01-31", "us") + np.r_[0, rng.integers(900, size=n_rows - 1)].astype("m8[D]")
+        ),
     }
     kinds = rng.permutation(["counts", "amounts", *rng.choice(list(makers), rng.integers(6))])
     return pd.DataFrame({str(name): makers[kind]() for name, kind in zip(rng.permutation(NAMES), kinds, strict=False)})
@@ -96,7 +98,9 @@ def outcomes(monkeypatch, tmp_path):
     monkeypatch.setattr(bulk, "SMALLEST", 0)
     monkeypatch.setattr(bulk, "_HEAD_BYTES", 2500)
     taken = []
-    monkeypatch.setattr("careo.reading.table.read_bulk", lambda *given: taken.append(bulk.read_bulk(*given)) or taken[-1])
+    monkeypatch.setattr(
+        "careo.reading.table.read_bulk", lambda *given: taken.append(bulk.read_bulk(*given)) or taken[-1]
+    )
 
     def outcome(source):
         try:
@@ -119,7 +123,9 @@ def outcomes(monkeypatch, tmp_path):
 
 @pytest.mark.skipif(not bulk._IS_FAST, reason="this pandas has no parallel parser")
 class TestLargeFiles:
-    BODY = "n,x,label,when,ok,z\n" + "".join(f"{i % 7},{i / 7},Lima,2024-01-{i % 9 + 10},True,{i}\n" for i in range(200))
+    BODY = "n,x,label,when,ok,z\n" + "".join(
+        f"{i % 7},{i / 7},Lima,2024-01-{i % 9 + 10},True,{i}\n" for i in range(200)
+    )
 
     def test_random_tables_are_the_same_either_way(self, outcomes):
         generators = [np.random.default_rng(seed) for seed in range(40)]

@@ -59,7 +59,7 @@ FORMS = {
     "thousands spaces": SEMICOLONS.replace("1234,5", "1\xa0234,5"),
     "currency": CLEAN.replace("1234.5", '"$1,234.50"'),
     "tabs": SEMICOLONS.replace(";", "\t"),
-    "aligned with spaces": 'city  income age\nMálaga  1234.5\t30\n"León, ES" 987.25 41\n Málaga 2000 52\nLima 15.75 63 ',
+    "aligned": 'city  income age\nMálaga  1234.5\t30\n"León, ES" 987.25 41\n Málaga 2000 52\nLima 15.75 63 ',
     "space after commas": CLEAN.replace(",", ", ").replace(",  ", ", "),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "old mac": CLEAN.replace("\n", "\r"),
@@ -80,6 +80,8 @@ FORMS = {
     "trailing separator in the data only": CLEAN.replace("\n", ",\n").replace("age,", "age"),
     "one trailing separator": CLEAN.replace("30\n", "30,\n"),
     "letter case": CLEAN.replace("Málaga,2000", "MÁLAGA ,2000"),
+    "each line in one cell": workbook(data=[[line] for line in CLEAN.splitlines()]),
+    "each line in quotes": "".join('"' + line.replace('"', '""') + '"\n' for line in CLEAN.splitlines()),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -116,7 +118,10 @@ def test_public_tables_have_their_values(shared_data):
     def table(name):
         return read_table(shared_data / "tables" / name)
 
-    pd.testing.assert_frame_equal(table("titanic_train.csv")[["Age", "Fare", "Cabin"]], pd.read_csv(shared_data / "tables/titanic_train.csv")[["Age", "Fare", "Cabin"]])
+    pd.testing.assert_frame_equal(
+        table("titanic_train.csv")[["Age", "Fare", "Cabin"]],
+        pd.read_csv(shared_data / "tables/titanic_train.csv")[["Age", "Fare", "Cabin"]],
+    )
     assert table("Auto.data")["horsepower"].isna().sum() == 5
     assert table("Telco-Customer-Churn.csv")["TotalCharges"].isna().sum() == 11
     assert set(table("student-mat.csv")["school"]) == {"GP", "MS"}
@@ -151,6 +156,7 @@ def test_long_identifiers_and_columns_named_as_text_stay_as_written():
 def test_labels_that_start_as_numbers_or_differ_in_case_by_design_are_kept():
     assert set(column(*["0", "1", "2", "3+"] * 5)) == {"0", "1", "2", "3+"}
     assert column("AA", "Aa", "aa", "AA") == ["AA", "Aa", "aa", "AA"]
+    assert column("Y", "y", "N", "Y") == ["Y", "Y", "N", "Y"]
     assert column("TRUE", "false", "True") == [True, False, True]
 
 
@@ -212,8 +218,28 @@ def test_guesses_can_be_overridden():
 
 
 def test_a_workbook_keeps_its_own_numbers_and_dates():
-    frame = read(workbook(data=[["when", "a", "b"], [date(2024, 1, 2), 1.234, "0,5"], [date(2024, 3, 4), 5.678, "1,5"]]))
-    assert frame.to_dict("list") == {"when": [datetime(2024, 1, 2), datetime(2024, 3, 4)], "a": [1.234, 5.678], "b": [0.5, 1.5]}
+    frame = read(
+        workbook(data=[["when", "a", "b"], [date(2024, 1, 2), 1.234, "0,5"], [date(2024, 3, 4), 5.678, "1,5"]])
+    )
+    assert frame.to_dict("list") == {
+        "when": [datetime(2024, 1, 2), datetime(2024, 3, 4)],
+        "a": [1.234, 5.678],
+        "b": [0.5, 1.5],
+    }
+
+
+def test_cells_merged_down_a_column_give_each_row_the_value(tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(data=ROWS)))
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "merged.xlsx")
+    assert read_table(tmp_path / "merged.xlsx")["city"].tolist() == ["Málaga", "Málaga", "Málaga", "Lima"]
+
+
+def test_a_parquet_file_keeps_its_types_and_a_named_index(tmp_path):
+    pd.DataFrame(EXPECTED).set_index("city").to_parquet(tmp_path / "table.parquet")
+    frame = read_table(tmp_path / "table.parquet", text=["city", "age"])
+    assert frame.to_dict("list") == EXPECTED and frame["city"].dtype == "category"
+    frame.loc[0, "income"] = 1
 
 
 def test_day_numbers_are_dates_only_under_a_name_that_says_so():

@@ -30,6 +30,7 @@ _DATE_NAME = re.compile(r"(?<![^\W_])(?:date|datetime|fecha|day|d[ií]a)$|^(?:da
 _SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 _SERIALS = (18264, 54789)
 """The day numbers that spreadsheets give to the years from 1950 to 2049."""
+_INITIALS = ({"y", "n"}, {"s", "n"}, {"m", "f"}, {"h", "m"}, {"t", "f"})
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -233,7 +234,7 @@ class Typist:
             spellings[word.lower()][word] += count
         varied = {key: counts for key, counts in spellings.items() if len(counts) > 1}
         for key, counts in varied.items():
-            is_word = (len(key) > 2 and len(set(key)) > 2) or key in ("no", "si", "sí", "ok")
+            is_word = len(set(key)) > 2 or key in ("no", "si", "sí", "ok") or set(spellings) - {""} in _INITIALS
             if not is_word or not set(counts) <= {key, key.upper(), key.title(), key.capitalize()}:
                 return column.words
         if varied:

@@ -76,6 +76,7 @@ def words_of(column: "pd.Series[Any]") -> tuple[Ints, "pd.Series[str]"]:
         codes, values = pd.factorize(column)
     except TypeError:
         codes, values = pd.factorize(column.map(str, na_action="ignore"))
+    values = values.map(str) if values.dtype == object else values
     return codes, pd.Series(values).astype("string[pyarrow]").str.strip()
 
 

@@ -44,7 +44,7 @@ def is_date(text: str) -> bool:
 
 def mostly_dates(words: Iterable[str]) -> bool:
     shaped = [is_date(word) for word in words]
-    return 2 * sum(shaped) > len(shaped)
+    return any(shaped) and 2 * sum(shaped) >= len(shaped)
 
 
 def readings(words: "pd.Series[str]", order: Order | None = None) -> dict[Order, Array]:

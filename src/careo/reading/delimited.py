@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -32,6 +33,15 @@ def read_delimited(data: bytes, name: str, dialect: Dialect) -> Grid:
     """`data` is UTF-8 whose lines end in a line feed."""
     with long_fields():
         return _read(data, name, dialect)
+
+
+def split_lone_column(grid: Grid, dialect: Dialect) -> Grid:
+    """A spreadsheet that opens a file with the wrong separator puts each line in one cell, and saves it so."""
+    if len(grid.names) > 1 or dialect.sep or not re.search("[,;]", grid.names[0]):
+        return grid
+    lines = [*[""] * (int(grid.lines[0]) - 2), grid.names[0], *grid.columns[0].to_pylist()]
+    inner = read_delimited("\n".join(lines).encode(), grid.source, replace(dialect, skip=None))
+    return replace(inner, guesses=(*grid.guesses, Note("reading.guess.lone_column"), *inner.guesses))
 
 
 @contextmanager

@@ -14,13 +14,12 @@ from careo.reading.arff import is_arff, read_arff
 from careo.reading.bulk import head_of, read_bulk
 from careo.reading.cells import Typist
 from careo.reading.dates import Order
-from careo.reading.delimited import read_delimited
+from careo.reading.delimited import read_delimited, split_lone_column
 from careo.reading.dialect import Dialect
-from careo.reading.features import without_codes
 from careo.reading.grid import Grid
-from careo.reading.limits import require_shape, require_size
 from careo.reading.names import as_list, folded
 from careo.reading.numbers import Mark
+from careo.reading.parquet import is_parquet, parquet_path, read_parquet
 from careo.reading.source import Source, as_utf8, content_of, name_of
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -32,6 +31,8 @@ class Reading:
     source: str
     frame: pd.DataFrame
     guesses: tuple[Note, ...]
+    read_only: bool = False
+    """Whether the frame still lies in Arrow's memory, which spares a copy."""
 
 
 def read_table(
@@ -54,7 +55,8 @@ def read_table(
     keep as written. With no header, the columns are named "0", "1" and so on.
     """
     listed = (tuple(map(str, as_list(each))) for each in (na, text))
-    return read([path], Dialect(sep, decimal, header, skip, sheet, dates, encoding, *listed))[0].frame
+    [reading] = read([path], Dialect(sep, decimal, header, skip, sheet, dates, encoding, *listed))
+    return reading.frame.copy() if reading.read_only else reading.frame
 
 
 def read(
@@ -71,6 +73,8 @@ def read(
 
 
 def _read_quickly(source: Source, dialect: Dialect, needed: Callable[[str], bool]) -> Reading | None:
+    if path := parquet_path(source):
+        return Reading(name_of(source), read_parquet(path, name_of(source), dialect), (), read_only=True)
     head = head_of(source)
     if head is None or dialect.encoding or is_arff(head):
         return None
@@ -84,12 +88,12 @@ def _read_quickly(source: Source, dialect: Dialect, needed: Callable[[str], bool
 
 
 def _open(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
-    if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content[:100]):
-        return Reading(name, _read_parquet(content, name, dialect), ())
+    if is_parquet(content):
+        return Reading(name, read_parquet(content, name, dialect), (), read_only=True)
     if content.startswith(_WORKBOOKS):
         from careo.reading.workbook import read_workbook
 
-        return read_workbook(content, name, dialect)
+        return split_lone_column(read_workbook(content, name, dialect), dialect)
     data, encoding = as_utf8(content, name, dialect.encoding)
     del content
     data = data.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\x1a")
@@ -99,7 +103,11 @@ def _open(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
         raise InputError(f"{name} is empty. Check that it was saved whole.")
     if _MARKUP.match(data):
         raise InputError(f"{name} is JSON, XML or HTML. Save it as CSV, a workbook, Parquet or ARFF.")
-    grid = read_arff(data.decode(), name) if is_arff(data) else read_delimited(data, name, dialect)
+    grid = (
+        read_arff(data.decode(), name)
+        if is_arff(data)
+        else split_lone_column(read_delimited(data, name, dialect), dialect)
+    )
     if dialect.encoding is None and encoding != "utf_8":
         return replace(grid, guesses=(Note(f"reading.guess.{encoding}"), *grid.guesses))
     return grid
@@ -121,20 +129,3 @@ def _typed(grids: Sequence[Grid], dialect: Dialect, needed: Callable[[str], bool
         readings.append(Reading(grid.source, part, (*grid.guesses, *typist.guesses)))
         start += len(grid.lines)
     return readings
-
-
-def _read_parquet(content: bytes, name: str, dialect: Dialect) -> pd.DataFrame:
-    from pyarrow import parquet
-
-    try:
-        file = parquet.ParquetFile(pa.BufferReader(content))
-        about = file.metadata
-        require_shape(about.num_rows, about.num_columns, name)
-        require_size(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)), name)
-        frame = file.read().to_pandas(date_as_object=False, self_destruct=True)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
-        raise InputError(f"{name} cannot be read as Parquet ({error}). Save or download it again.") from None
-    if not len(frame):
-        raise InputError(f"{name} has no rows of data. Check that it was saved whole.")
-    frame = frame.reset_index(drop=not any(frame.index.names) or frame.index.name in frame).rename(columns=str)
-    return without_codes(frame, [each for each in dialect.na if each]) if any(dialect.na) else frame

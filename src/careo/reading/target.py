@@ -83,6 +83,8 @@ def as_vector(values: Any, argument: str) -> Array:
         return column.to_numpy(getattr(column.dtype, "numpy_dtype", None))
     if column.dtype.kind in "iuf":
         return column.to_numpy(np.float64, na_value=np.nan)
+    if column.dtype == object and any(isinstance(each, list | set | dict | np.ndarray) for each in column[:10]):
+        raise InputError(f"{argument} must have one value for each row, but a row holds several.")
     return np.where(column.isna(), np.array(None), column.to_numpy(object))
 
 

@@ -25,16 +25,23 @@ _DECLARED_END = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 def read_workbook(content: bytes, name: str, dialect: Dialect) -> Grid:
+    merges = b"opendocument" not in content[:100]
     try:
         _require_modest_sheets(content, name)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-            sheet, guesses = _choose_sheet(book, name, dialect.sheet)
+            sheet, guesses = _choose_sheet(book, name, dialect.sheet, merges)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{name} cannot be read as a workbook ({error}). Save it again, with no password.") from None
     require_shape(sheet.height, sheet.width, name, MOST_SHEET_CELLS)
-    top = sheet.start[0] if sheet.start else 0
+    top, left = sheet.start or (0, 0)
     skipped = max((dialect.skip or 0) - top, 0)
-    cells = sheet.to_python()[skipped:]
+    cells = sheet.to_python()
+    # A value in cells merged down a column belongs to each of their rows.
+    for (first, column), (last, _) in sheet.merged_cell_ranges if merges else ():
+        if first >= top and 0 <= column - left < sheet.width:
+            for row in cells[first - top + 1 : last - top + 1]:
+                row[column - left] = cells[first - top][column - left]
+    cells = cells[skipped:]
     head = [[_text(cell).strip() for cell in row] for row in islice(cells, HEAD)]
     layout = find_layout(head, dialect, above=top + skipped)
     end = len(cells)
@@ -51,14 +58,17 @@ def read_workbook(content: bytes, name: str, dialect: Dialect) -> Grid:
     return replace(grid, guesses=(*guesses, *layout.guesses, *grid.guesses))
 
 
-def _choose_sheet(book: CalamineWorkbook, name: str, wanted: str | int | None) -> tuple[CalamineSheet, list[Note]]:
+def _choose_sheet(
+    book: CalamineWorkbook, name: str, wanted: str | int | None, merges: bool
+) -> tuple[CalamineSheet, list[Note]]:
     """The first visible sheet of a size with the largest, which passes over notes and keys to the columns."""
     titles = book.sheet_names
     if wanted is not None:
         by_number = str(wanted) not in titles and str(wanted) in map(str, range(len(titles)))
-        return book.get_sheet_by_index(int(wanted) if by_number else position_of(wanted, titles, "sheet", name)), []
+        title = titles[int(wanted) if by_number else position_of(wanted, titles, "sheet", name)]
+        return book.get_sheet_by_name(title, load_merged_cells=merges), []
     sheets = [
-        book.get_sheet_by_name(each.name)
+        book.get_sheet_by_name(each.name, load_merged_cells=merges)
         for each in book.sheets_metadata
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
     ]
