@@ -1,6 +1,7 @@
 import gc
 import importlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,7 +13,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn import config_context
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -20,7 +21,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 import careo
-from careo.execution import agenda, local, pool
+from careo.execution import agenda, isolation, local, pool
 from careo.execution.progress import _Bar
 from tests.execution.probes import Probe, assert_same, compare, fits, table
 
@@ -40,6 +41,21 @@ def test_results_do_not_depend_on_the_workers(monkeypatch):
     alone = compare(models, X, y, cv=8, n_jobs=1)
     for options in ({"n_jobs": 2}, {"n_jobs": 3, "timeout": 300}):
         assert_same(compare(models, X, y, cv=8, **options), alone)
+
+
+@pytest.mark.parametrize("model", [RandomForestRegressor(4, max_depth=4), HistGradientBoostingRegressor(max_iter=3)])
+def test_a_lone_fit_on_spare_cores_gives_the_same_result(model):
+    X, y = table(13_000)
+    assert_same(*(compare([model], X, y, cv=careo.MonteCarlo(1), n_jobs=n_jobs) for n_jobs in (1, 2)))
+
+
+def test_fits_stay_here_if_no_process_can_start(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", shutil.which("false") or "no such program")
+    for module in (local, isolation):
+        monkeypatch.setattr(module, "POOL", pool.Pool() if module is local else local.POOL)
+    compare([Probe(tmp_path / "log")], n_jobs=2)
+    assert fits(tmp_path / "log") == [os.getpid()] * 4
+    local.POOL.close()
 
 
 def test_small_work_starts_no_process(monkeypatch):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from careo.cli.options import bundle
-from careo.cli.output import Output, command_line
+from careo.cli.output import Output, command_line, note
 from careo.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,10 +55,15 @@ class Storage:
     def show(self, output: Output, compare: Callable[..., "Result"]) -> None:
         """Runs the comparison in the folder, if there is one, and leaves its report there."""
         from careo.report.methods import running_command
+        from careo.report.voice import Voice
 
         token = running_command.set(command_line())
         try:
             result = compare(store=self.folder)
+        except KeyboardInterrupt:
+            if self.folder is not None:
+                note(Voice(output.lang)("runs.kept", folder=self.folder))
+            raise
         finally:
             running_command.reset(token)
         output.show(result)

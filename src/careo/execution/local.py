@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from careo.core.errors import InputError
 from careo.engines.registry import Family
@@ -24,6 +25,7 @@ _SECONDS_TO_KNOW_THE_PACE = 0.25
 _SECONDS_BETWEEN_LOOKS = 0.01
 # Below this many cells, starting threads and passing the GIL cost more than they gain.
 _CELLS_WORTH_THREADS = 400_000
+_CELLS_WORTH_THREADS_IN_A_FIT = 50_000
 # Above these sizes even a library's fit may be killed for memory: any fit, and one that squares the rows.
 _CELLS_SAFE_HERE = 10_000_000
 _ROWS_SAFE_TO_SQUARE = 5_000
@@ -43,6 +45,8 @@ class LocalExecutor:
         fits = [task for task in tasks if not task.family.engine.batched]
         # Longest first, so that no core waits long for the last one. The order is kept until the pace is known.
         fits.sort(key=lambda task: -self._pace.of(task.family))
+        if (last := len(fits) % self._cores) and self._cells >= _CELLS_WORTH_THREADS_IN_A_FIT:
+            fits[-last:] = [replace(task, threads=self._cores // last) for task in fits[-last:]]
         for family in {task.family for task in fits} - self._risky.keys():
             self._risky[family] = self._is_risky(family)
         with one_native_thread():
@@ -110,7 +114,7 @@ class LocalExecutor:
         def try_scout() -> None:
             try:
                 scout()
-            except CannotSend as error:
+            except (CannotSend, OSError) as error:
                 if self._workers.timeout is not None:
                     raise InputError(
                         f"a timeout needs fits in other processes, but the models cannot be sent there ({error}). "

@@ -6,7 +6,7 @@ They are fresh interpreters, so a script needs no `__main__` guard, and the call
 import atexit
 import os
 import pickle
-import select
+import re
 import signal
 import socket
 import subprocess
@@ -19,6 +19,8 @@ from careo.execution.child import FORK, ONE_THREAD, send
 
 # Other systems' own libraries do not survive a fork.
 CAN_FORK = sys.platform == "linux"
+# Importing these starts no thread.
+_WORTH_PRELOADING = re.compile(r"sklearn\.\w+|careo\.(engines|estimators)\..+|lightgbm|xgboost")
 
 
 class Lost(Exception):
@@ -35,26 +37,40 @@ def _interpreter(call: str, **streams: Any) -> "subprocess.Popen[bytes]":
     )
 
 
+def _channel() -> tuple[socket.socket, socket.socket]:
+    ends = socket.socketpair()
+    for end in ends:
+        end.settimeout(None)  # Whatever default the program has set.
+    return ends
+
+
 class Nursery:
     """A clean process from which workers are forked in milliseconds, also to replace one that crashed."""
 
     def __init__(self) -> None:
-        in_use = [name for name in sys.modules.copy() if name.startswith("sklearn.") and name.count(".") == 1]
-        self._socket, theirs = socket.socketpair()
+        in_use = [name for name in sys.modules.copy() if _WORTH_PRELOADING.fullmatch(name)]
+        self._socket, theirs = _channel()
         with theirs:
             self._process = _interpreter(f"run_nursery({in_use!r})", stdin=theirs, stdout=subprocess.DEVNULL)
-        self._lock, self._greeted = threading.Lock(), False
+        self._lock, self._greeted, self._was_asked = threading.Lock(), False, False
 
     @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
+    def is_gone(self) -> bool:
+        """One that dies as it starts counts only once it has been asked, or it would be restarted without end."""
+        return self._was_asked and self._process.poll() is not None
 
     @property
     def is_ready(self) -> bool:
-        return self._greeted or bool(select.select([self._socket], [], [], 0)[0])
+        try:
+            if not self._greeted:
+                self._socket.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            return False
+        return True
 
     def ask(self, request: int, *descriptors: int) -> int:
         with self._lock:
+            self._was_asked = True
             try:
                 self._greeted = self._greeted or bool(self._socket.recv(1))
                 socket.send_fds(self._socket, [b"%d" % request], descriptors)
@@ -87,7 +103,7 @@ class Process:
             assert self._own.stdin and self._own.stdout
             self._id, self._requests, self._replies = self._own.pid, self._own.stdin, self._own.stdout
             return
-        ours, theirs = socket.socketpair()
+        ours, theirs = _channel()
         with ours, theirs:
             self._id = nursery.ask(FORK, theirs.fileno())
             self._requests, self._replies = ours.makefile("wb"), ours.makefile("rb")
@@ -157,7 +173,7 @@ class Pool:
     def warm_up(self) -> bool:
         """Starts the nursery in the background. True once a worker can be had without waiting for it."""
         with self._lock:
-            if CAN_FORK and not (self._nursery and self._nursery.is_alive):
+            if CAN_FORK and (self._nursery is None or self._nursery.is_gone):
                 self._nursery = Nursery()
             return self._nursery is None or self._nursery.is_ready
 

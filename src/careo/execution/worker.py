@@ -16,7 +16,9 @@ from careo.core.metrics import Metric
 from careo.core.predictions import Predictions
 from careo.engines.block import Block
 from careo.engines.protocol import Answer, Engine, Request
+from careo.engines.refit import Refit
 from careo.engines.registry import Family
+from careo.engines.spare_cores import THREADS_OF_THIS_FIT
 from careo.store.pieces import Piece, Record, Remark, Side, remarks_only
 
 # A metric's temporary arrays are as large as what it scores.
@@ -41,6 +43,8 @@ class Task:
     block: Block
     cells: int = 0
     """Roughly how many numbers a batched engine will handle."""
+    threads: int = 1
+    """More than one for the last fits of a stage, when other cores would stand idle."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +56,9 @@ class Done:
 
 
 def lost(job: Job, task: Task, cause: str) -> Done:
-    """The outcome of a task that never answered. Where models shared it, each is tried alone to find the culprit."""
+    """The outcome of a task that never answered. Shared work is refitted model by model, to find the culprit."""
     members, numbers = task.family.members, task.block.numbers
-    if len(members) > 1 or len(numbers) > 1:
+    if task.family.engine is not Refit:
         return Done([], [(member, number) for member in members for number in numbers])
     failed = remarks_only(job.candidates[members[0]].name, [Remark(numbers[0], "failure", cause)])
     # As long as any: such tasks are not to be batched.
@@ -79,6 +83,7 @@ class Worker:
 
     def run(self, task: Task) -> Done:
         engine = self.prepare(task.family)
+        THREADS_OF_THIS_FIT.set(task.threads)
         with config_context(**self.job.config):
             # A copy of the block, so that its arrays go when the task is done.
             return self._run(engine, replace(task.block), task.family.members)

@@ -101,17 +101,17 @@ class Run:
         return any(piece.predictions is not None for name in self.names for piece in self.store.pieces(name))
 
     def predictions(self, model: str) -> Predictions:
-        """Aligned with `plan.test_rows`; zeros on splits that the model did not complete."""
+        """Aligned with `plan.test_rows`; zeros on splits that the model did not complete. Not to be written to."""
         self.index(model)
         if not self.has_predictions:
             raise InputError("this run was made from scores alone, so it has no predictions.")
-        offsets, arrays = (
-            self.plan.offsets,
-            {"value": np.zeros(self.plan.offsets[-1], self.target.value_type)},
-        )
+        offsets = self.plan.offsets
+        arrays = {"value": np.zeros(offsets[-1], self.target.value_type)}
         for piece in self.store.pieces(model, self._positions):
             if piece.predictions is None:
                 continue
+            if piece.record.splits == tuple(self.split_numbers):
+                return piece.predictions
             parts = {name: part for name, part in vars(piece.predictions).items() if part is not None}
             for name, part in parts.items():
                 if name not in arrays:
