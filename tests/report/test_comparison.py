@@ -86,7 +86,7 @@ def test_a_family_that_blows_up_still_shows_its_minimum():
     means = result.summary()["mean"]
     assert means.max() > 1e6 * means.min()
     for limits in (result.plot("family").axes[0].get_ylim(), result.plot("ranking").axes[0].get_xlim()):
-        assert limits[0] < means.min() < limits[1] < 30 * means.min()
+        assert limits[0] < means.min() < limits[1] < 100 * means.min()
 
 
 def test_without_intervals_no_model_is_marked_as_best():

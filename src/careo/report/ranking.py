@@ -16,17 +16,17 @@ _MOST_NAMED = 4
 def ranking_table(board: Board) -> Table:
     say, rows = board.say, board.rows
     columns = {
-        "interval": [board.interval(row.low, row.high) for row in rows] if _any(board, "low") else None,
-        "train": _training(board, "train"),
-        "holdout": [board.score(row.holdout) for row in rows] if _any(board, "holdout") else None,
-        "holdout_train": _training(board, "holdout_train"),
+        "comparison.interval": [board.interval(row.low, row.high) for row in rows] if _any(board, "low") else None,
+        "comparison.column.train": _training(board, "train"),
+        "comparison.column.holdout": [board.score(row.holdout) for row in rows] if _any(board, "holdout") else None,
+        "comparison.column.holdout_train": _training(board, "holdout_train"),
     }
     shown = {key: cells for key, cells in columns.items() if cells}
-    footnotes = [say("comparison.note.holdout")] if "holdout" in shown else []
-    if board.guaranteed and shown.keys() & {"train", "holdout_train"}:
+    footnotes = [say("comparison.note.holdout")] if _any(board, "holdout") else []
+    if board.guaranteed and _any(board, "train"):
         footnotes.append(f"{GUARANTEED} {say('comparison.note.guaranteed')}")
     return Table(
-        [say("comparison.model"), board.metric_name, *(say(f"comparison.column.{key}") for key in shown)],
+        [say("comparison.model"), board.metric_name, *map(say, shown)],
         list(zip(_names(board), (board.score(row.mean) for row in rows), *shown.values(), strict=True)),
         [position for position, row in enumerate(rows) if board.is_best(row)],
         [*footnotes, *_name_marks(board), *_coverage(board), *_gaps(board)],

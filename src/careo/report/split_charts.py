@@ -117,7 +117,7 @@ def _family(board: Board, ladder: Ladder, figure: "Figure") -> None:
     size = 5 if len(rows) <= _MOST_MARKED else 2
     axes.plot(at, test, label=say("charts.test"), markersize=size, **style.series(0))
     if np.isfinite(low).any():
-        text = say("comparison.column.interval")
+        text = say("comparison.interval")
         axes.fill_between(at, low, high, color=style.BLUE, alpha=0.13, linewidth=0, label=text)
     if np.isfinite(train[~given]).any():
         look: dict[str, Any] = {"color": style.RED, "markerfacecolor": "white", "markersize": size}

@@ -41,7 +41,7 @@ def _lines(document: Document, console: Console) -> list[Text]:
         if parts and lines:
             lines += [Text(), *_wrapped(Text(printable(section.title), "bold underline"), console, console.width)]
         for before, part in zip([None, *parts], parts, strict=False):
-            if before is not None and (Table in (type(before), type(part)) or _is_long(before, console)):
+            if before is not None and any(_needs_room(each, console) for each in (before, part)):
                 lines.append(Text())
             if isinstance(part, Paragraph):
                 lines += _paragraph(part, say, console)
@@ -54,10 +54,11 @@ def _lines(document: Document, console: Console) -> list[Text]:
     return lines
 
 
-def _is_long(part: Part, console: Console) -> bool:
-    """Prose of several lines needs a blank line to show where it ends; notices have their indent."""
-    width = min(console.width, _WIDEST_PROSE)
-    return isinstance(part, Paragraph) and part.tone in ("lead", "plain") and cell_len(part.text) > width
+def _needs_room(part: Part, console: Console) -> bool:
+    """Tables and prose of several lines stand between blank lines; notices are set off by their indent."""
+    if isinstance(part, Paragraph):
+        return part.tone in ("lead", "plain") and cell_len(part.text) > min(console.width, _WIDEST_PROSE)
+    return isinstance(part, Table)
 
 
 def _wrapped(text: Text, console: Console, width: int) -> list[Text]:
