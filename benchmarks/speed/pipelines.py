@@ -5,10 +5,11 @@ import warnings
 import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_transformer
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.model_selection import ShuffleSplit, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -106,23 +107,42 @@ def ensemble_sizes():
         yield same_scores(f"{type(model).__name__} at 10 sizes, titanic", models, X, y, splits_of(X, count), "5x")
 
 
+def class_moments_and_lasso():
+    X, y = telco()
+    X = usual_preparation(X).fit_transform(X)
+    last = LinearDiscriminantAnalysis(), QuadraticDiscriminantAnalysis(reg_param=0.1), GaussianNB()
+    models = {type(model).__name__: make_pipeline(StandardScaler(), model) for model in last}
+    yield same_scores("LDA, QDA and naive Bayes behind a scaler, Telco", models, X, y, splits_of(X, 30), "")
+    X = pd.read_csv(shared_data() / "tables" / "winequality-red.csv", sep=";")
+    y, splits = X.pop("quality"), splits_of(X, 20)
+    lassos = careo.vary(make_pipeline(StandardScaler(), Lasso()), lasso__alpha=np.logspace(-4, -1, 10))
+    yield same_scores("10 lasso penalties behind a scaler, red wine", lassos, X, y, splits, "", ["r2"])
+    ranks = careo.vary(make_pipeline(StandardScaler(), PCA(), Ridge()), pca__n_components=range(1, 11))
+    yield same_scores("10 ranks of PCA before ridge, red wine", ranks, X, y, splits, "", ["r2"])
+
+
 def line_up():
     for name, (X, y), count in (("titanic", titanic(), 10), ("Telco", telco(), 4)):
-        splits = splits_of(X, count)
-        last = {each.name: steps_of(each.estimator)[-1] for each in make_candidates("auto", make_dataset(X, y))}
+        splits, work = splits_of(X, count), f"default line-up, {name}, {count} splits"
         seconds, scores = ours("auto", X, y, splits)
-        defaults = {"forest": RandomForestClassifier(), "boosting": HistGradientBoostingClassifier()}
-        for against, models, target in (
-            ("the same models", last, "1.5x"),
-            ("scikit-learn's default forest and booster", last | defaults, "2x"),
-        ):
-            pipelines = {kind: make_pipeline(usual_preparation(X), model) for kind, model in models.items()}
-            reference, expected = theirs(pipelines | {"baseline": last["baseline"]}, X, y, splits)
-            errors = (
-                f"{kind} {1 - scores[kind].mean():.3f} against {1 - expected[kind].mean():.3f}" for kind in defaults
-            )
-            note = f"Reference: {against}, behind a ColumnTransformer. Test error: {', '.join(errors)}"
-            yield Row(f"default line-up, {name}, {count} splits", reference, seconds, target, note)
+        last = {each.name: steps_of(each.estimator)[-1] for each in make_candidates("auto", make_dataset(X, y))}
+        models = {kind: make_pipeline(usual_preparation(X), model) for kind, model in last.items()}
+        models["baseline"], same = last["baseline"], models.pop("boosting")
+        if hasattr(same[-1], "n_jobs"):
+            same[-1].set_params(n_jobs=1)  # Its own threads would fight with joblib's workers.
+        # The built-in forest is scikit-learn's default, so only the booster differs between the two references.
+        others, _ = theirs(models, X, y, splits)
+        booster, _ = theirs({"boosting": same}, X, y, splits)
+        yield Row(work, others + booster, seconds, "1.5x", "The same models, behind a ColumnTransformer")
+        default = make_pipeline(usual_preparation(X), HistGradientBoostingClassifier())
+        booster, expected = theirs({"boosting": default}, X, y, splits)
+        errors = f"{1 - scores['boosting'].mean():.3f} against {1 - expected['boosting'].mean():.3f}"
+        yield Row(work, others + booster, seconds, "2x", f"scikit-learn's default booster; test error {errors}")
 
 
-CASES = {"column_transformer": column_transformer, "ensemble_sizes": ensemble_sizes, "line_up": line_up}
+CASES = {
+    "column_transformer": column_transformer,
+    "ensemble_sizes": ensemble_sizes,
+    "class_moments_and_lasso": class_moments_and_lasso,
+    "line_up": line_up,
+}

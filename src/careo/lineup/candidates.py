@@ -1,8 +1,8 @@
 """From the `models` argument to named candidates."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from careo.core.candidate import Candidate, steps_of
@@ -27,7 +27,9 @@ def make_candidates(models: Any, data: Dataset, *, scale: bool = True) -> tuple[
     for name, model in _entries(models):
         if isinstance(model, str):
             built = from_spec(model, data, scale=scale)
-            candidates += [replace(built[0], name=name)] if name and len(built) == 1 else built
+            if name:
+                built = [replace(each, name=name if len(built) == 1 else f"{name}: {each.name}") for each in built]
+            candidates += built
             continue
         name = name or type(steps_of(model)[-1]).__name__
         if _task_of(model) not in (None, data.target.task):
@@ -35,12 +37,18 @@ def make_candidates(models: Any, data: Dataset, *, scale: bool = True) -> tuple[
         candidates.append(Candidate(name, model))
     if not candidates:
         raise InputError('no models were given. Pass estimators, specs such as "knn:k=1,3", or "auto".')
-    seen: Counter[str] = Counter()
-    for position, candidate in enumerate(candidates):
-        seen[candidate.name] += 1
-        if seen[candidate.name] > 1:
-            candidates[position] = replace(candidate, name=f"{candidate.name} #{seen[candidate.name]}")
-    return tuple(candidates)
+    return tuple(_with_distinct_names(candidates))
+
+
+def _with_distinct_names(candidates: list[Candidate]) -> Iterator[Candidate]:
+    taken, seen = {candidate.name for candidate in candidates}, set()
+    for candidate in candidates:
+        name = candidate.name
+        if name in seen:
+            name = next(free for number in count(2) if (free := f"{candidate.name} #{number}") not in taken)
+        taken.add(name)
+        seen.add(name)
+        yield replace(candidate, name=name)
 
 
 def _entries(models: Any) -> list[tuple[str | None, Any]]:

@@ -77,8 +77,14 @@ class Features:
         by_column = {}
         for position in (*self.positions("number"), *self.positions("date")):
             written = series_of(self.data.X, position)
-            if written.dtype.kind not in "biufM":
+            if written.dtype.kind not in "biufM" or getattr(self.data.X, "dtype", None) == np.dtype(object):
                 present = written.notna().to_numpy()
                 numbers = numbers_of(self.data.X, position)[present]
                 by_column[position] = dict(zip(written[present].tolist(), numbers.tolist(), strict=True))
         return Readings(by_column) if by_column else None
+
+
+def on_standard_target(regressor: Any) -> Any:
+    from sklearn.compose import TransformedTargetRegressor
+
+    return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)

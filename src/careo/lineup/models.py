@@ -9,18 +9,17 @@ import numpy as np
 from sklearn import linear_model, neighbors
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import KFold
-from sklearn.preprocessing import StandardScaler
 
 from careo.core.errors import InputError
 from careo.estimators.lasso_logistic import LassoLogistic
 from careo.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
 from careo.estimators.polynomial import PolynomialTerms
-from careo.lineup.features import Features
+from careo.lineup import trees
+from careo.lineup.features import Features, on_standard_target
 from careo.lineup.values import NOT_NEGATIVE, POSITIVE, SHARE, Allowed, count, one_of
 
 _MOST_TERMS, _MOST_TERM_CELLS = 10_000, 500_000_000
 _MOST_ROWS_FOR_NEIGHBOURS = 20_000
-_MOST_LEAVES_IN_A_FOREST_TREE = 50_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def line_up(features: Features) -> list[str]:
     left_out = {"linear" if features.for_classes else "logistic"}
     if features.n_rows > _MOST_ROWS_FOR_NEIGHBOURS:
         left_out.add("knn")
-    if features.is_sparse and not _lightgbm():
+    if features.is_sparse and not trees.load_lightgbm():
         left_out.add("boosting")
     usual = ("baseline", "linear", "logistic", "ridge", "lasso", "knn", "tree", "forest", "boosting")
     return [kind for kind in usual if kind not in left_out]
@@ -108,60 +107,6 @@ def _pcr(features: Features, components: int | None = None) -> list[Any]:
     return [*features.steps(), reduction, _least_squares(features)]
 
 
-def _tree(features: Features, **limits: int | None) -> list[Any]:
-    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
-    kind = DecisionTreeClassifier if features.for_classes else DecisionTreeRegressor
-    # A tree grown to single rows is a straw man, so it takes asking for.
-    leaf = limits.get("leaf", 1) if limits else min(5, max(1, features.n_rows // 20))
-    return [*features.steps(), kind(max_depth=limits.get("depth"), min_samples_leaf=leaf)]
-
-
-def _forest(features: Features, trees: int = 100, depth: int | None = None, leaf: int | None = None) -> list[Any]:
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
-    kind = RandomForestClassifier if features.for_classes else RandomForestRegressor
-    leaf = leaf or 1 + features.n_rows // _MOST_LEAVES_IN_A_FOREST_TREE
-    return [*features.steps(), kind(trees, max_depth=depth, min_samples_leaf=leaf)]
-
-
-def _boosting(
-    features: Features, rounds: int = 100, rate: float = 0.1, depth: int | None = None, leaf: int | None = None
-) -> list[Any]:
-    leaf = leaf or min(20, max(1, features.n_rows // 10))
-    if lightgbm := _lightgbm():
-        return [
-            *features.steps(),
-            (lightgbm.LGBMClassifier if features.for_classes else lightgbm.LGBMRegressor)(
-                n_estimators=rounds,
-                learning_rate=rate,
-                max_depth=depth or -1,
-                min_child_samples=leaf,
-                # Left to itself it times two ways of summing and takes the faster, so results could vary.
-                force_col_wise=True,
-                deterministic=True,
-                verbose=-1,
-            ),
-        ]
-    from sklearn import ensemble
-
-    shared = {"learning_rate": rate, "max_depth": depth, "min_samples_leaf": leaf, "max_leaf_nodes": 31}
-    if features.is_sparse:
-        kind = ensemble.GradientBoostingClassifier if features.for_classes else ensemble.GradientBoostingRegressor
-        return [*features.steps(), kind(n_estimators=rounds, **shared)]
-    kind = ensemble.HistGradientBoostingClassifier if features.for_classes else ensemble.HistGradientBoostingRegressor
-    return [*features.steps(), kind(max_iter=rounds, early_stopping=False, **shared)]
-
-
-def _lightgbm() -> Any:
-    """None where it cannot be loaded: its wheels count on an OpenMP library that not every system has."""
-    try:
-        import lightgbm
-    except (ImportError, OSError):
-        return None
-    return lightgbm
-
-
 def _lda(features: Features, shrinkage: float = 0) -> list[Any]:
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
@@ -185,15 +130,13 @@ def _naive_bayes(features: Features) -> list[Any]:
 
 
 def _svm(features: Features, C: float = 1.0, kernel: str = "rbf", gamma: float | None = None) -> list[Any]:
-    from sklearn.compose import TransformedTargetRegressor
     from sklearn.svm import SVC, SVR
 
     settings = {"C": C, "kernel": kernel, "gamma": gamma or "scale"}
     if features.for_classes:
         return [*features.steps(), SVC(**settings)]
     # C and the width of the tube are in the target's units.
-    standardised = TransformedTargetRegressor(SVR(**settings), transformer=StandardScaler(), check_inverse=False)
-    return [*features.steps(), standardised]
+    return [*features.steps(), on_standard_target(SVR(**settings))]
 
 
 def _least_squares(features: Features) -> Any:
@@ -216,9 +159,9 @@ BUILT_IN = {
     "knn": BuiltIn(_knn, {"k": count(10**9), "weights": one_of("uniform", "distance")}),
     "poly": BuiltIn(_poly, {"degree": count(100)}, dense_only=True),
     "pcr": BuiltIn(_pcr, {"components": count(10**9)}),
-    "tree": BuiltIn(_tree, _TREE_LIMITS),
-    "forest": BuiltIn(_forest, {"trees": count(100_000), **_TREE_LIMITS}),
-    "boosting": BuiltIn(_boosting, {"rounds": count(100_000), "rate": POSITIVE, **_TREE_LIMITS}),
+    "tree": BuiltIn(trees.tree, _TREE_LIMITS),
+    "forest": BuiltIn(trees.forest, {"trees": count(100_000), **_TREE_LIMITS}),
+    "boosting": BuiltIn(trees.boosting, {"rounds": count(100_000), "rate": POSITIVE, **_TREE_LIMITS}),
     "lda": BuiltIn(_lda, {"shrinkage": SHARE}, classes_only=True, dense_only=True),
     "qda": BuiltIn(_qda, {"shrinkage": SHARE}, classes_only=True, dense_only=True),
     "naive-bayes": BuiltIn(_naive_bayes, classes_only=True, dense_only=True),

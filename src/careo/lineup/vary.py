@@ -1,6 +1,7 @@
 """A family of models from one estimator."""
 
 from collections.abc import Iterable, Mapping
+from inspect import getfullargspec
 from itertools import product
 from typing import Any
 
@@ -13,11 +14,15 @@ from careo.core.errors import InputError, unknown
 
 def vary(estimator: Any, **grid: Any) -> dict[str, Any]:
     """One copy of `estimator` for each combination of values, named like `Ridge(alpha=0.1)`."""
+    if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
+        raise InputError(f"vary takes an instance of an estimator, like Ridge(); got {estimator!r}.")
     known = estimator.get_params(deep=True)
+    # LightGBM and XGBoost take further settings as keywords.
+    takes_any = getfullargspec(type(estimator).__init__).varkw is not None
     for name in grid:
-        if name not in known:
+        if name not in known and not takes_any:
             raise unknown("parameter", name, known, type(estimator).__name__)
-    listed = {k: list(v) if isinstance(v, Iterable) and not isinstance(v, str | dict) else [v] for k, v in grid.items()}
+    listed = {name: list(values) if _are_several(values) else [values] for name, values in grid.items()}
     if empty := [name for name, values in listed.items() if not values]:
         raise InputError(f"{empty[0]} was given no values.")
     kind = type(steps_of(estimator)[-1]).__name__
@@ -38,7 +43,15 @@ def named_combinations(kind: str, grid: Mapping[str, list[Any]]) -> dict[str, di
     return combinations
 
 
+def _are_several(values: Any) -> bool:
+    return isinstance(values, Iterable) and not isinstance(values, str | dict) and not hasattr(values, "get_params")
+
+
 def _texts(values: list[Any]) -> list[str]:
-    """Short forms, unless shortening would give two values one name."""
+    """Short forms, unless shortening would give two values one name. A name is one line."""
     short = [str(float(f"{v:.6g}")) if isinstance(v, float | np.floating) else str(v) for v in values]
-    return short if len(set(short)) == len(short) else [str(value) for value in values]
+    short = [" ".join(text.split()) for text in short]
+    if len(set(short)) == len(short):
+        return short
+    full = [" ".join(str(value).split()) for value in values]
+    return [text if full.index(text) == i else f"{text} #{i + 1}" for i, text in enumerate(full)]

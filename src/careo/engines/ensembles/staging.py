@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
@@ -52,10 +52,8 @@ def of_lightgbm(booster: Any, X: Any, sizes: list[int]) -> Staged:
     if booster.objective_ not in ("regression", "binary", "multiclass"):
         return lambda method: [getattr(booster, method)(X, num_iteration=size) for size in sizes]
     stops = np.minimum([0, *sizes], booster.n_iter_).tolist()
-    parts = (
-        booster.predict(X, raw_score=True, start_iteration=start, num_iteration=stop - start) if start < stop else 0
-        for start, stop in pairwise(stops)
-    )
+    rounds = partial(booster.booster_.predict, X, raw_score=True, num_threads=1)
+    parts = (rounds(start_iteration=a, num_iteration=b - a) if a < b else 0 for a, b in pairwise(stops))
     raw: list[Any] = list(accumulate(parts))
 
     @cache
