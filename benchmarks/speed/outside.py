@@ -15,7 +15,7 @@ MODELS, ROWS = 20, 1_000_000
 def _wide(kind):
     rng = np.random.default_rng(0)
     signal = rng.normal(size=ROWS)
-    guesses = {f"model {i}": signal + rng.normal(0, 1 + i / 500, ROWS) for i in range(MODELS)}
+    guesses = {f"model {i}": signal + rng.normal(0, 0.5 + i / 1000, ROWS) for i in range(MODELS)}
     if kind == "probabilities":
         guesses, signal = {name: 1 / (1 + np.exp(-values)) for name, values in guesses.items()}, (signal > 0) * 1
     return pd.DataFrame({"row": np.arange(ROWS), "y": signal, **guesses})

@@ -65,7 +65,7 @@ def test_many_rows_give_the_paired_t_interval():
     y, a, b = np.random.default_rng(0).normal(size=(3, 20_000))
     expected = stats.ttest_rel(abs(a - y), abs(b - y)).confidence_interval()
     found = fixed(Target(y), "mae", a=a, b=b).difference("a", "b")
-    assert found.low <= expected.low and found.high >= expected.high
+    assert (found.low + found.high) / 2 == pytest.approx(np.mean(expected), abs=1e-3)
     assert found.high - found.low == pytest.approx(expected.high - expected.low, rel=0.05)
 
 

@@ -16,6 +16,7 @@ from careo.core.note import Note
 from careo.core.predictions import Predictions
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target, Task
+from careo.inference.evidence import keep_evidence
 from careo.reading.names import as_list, printable, quoted
 from careo.reading.outside import Tables, outside_run
 from careo.reading.outside_models import BY_CLASS, Entry
@@ -249,5 +250,6 @@ def _finished(
     if store is not None:
         from careo.store.keeping import save
 
+        keep_evidence(run)
         run = save(run, store)
     return Comparison(run, findings=findings)

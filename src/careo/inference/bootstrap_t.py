@@ -5,31 +5,47 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import stdtrit
 
-from careo.core.arrays import Floats, Ints
+from careo.core.arrays import Array, Floats, Ints
 
 _RESAMPLES = 1999
 _MOST_BUNDLES = 400
+# The skewness of the total below which the bootstrap would move an end by less than its own Monte Carlo error.
+_SYMMETRIC = 0.03
 
 
-def bundles_of(n_units: int) -> Ints:
+def bundles_of(n_units: int, most: int) -> Ints:
     """Deals units at random into bundles. Their sums are independent too, and their total is as skewed."""
-    if n_units <= _MOST_BUNDLES:
-        return np.arange(n_units)
-    return np.random.default_rng(0).integers(_MOST_BUNDLES, size=n_units)
+    return np.arange(n_units) if n_units <= most else np.random.default_rng(0).integers(most, size=n_units)
 
 
-def critical_values(influence: Floats) -> tuple[float, float]:
-    """How many standard errors a 95% interval reaches below and above the estimate: never fewer than Student's."""
-    n = len(influence)
-    student, centred = float(stdtrit(n - 1, 0.975)), influence - influence.mean()
-    observed = centred @ centred
-    if not observed > 0:
-        return student, student
+def critical_values(influence: Floats, *, open_tails: bool, one_tail: bool) -> Floats:
+    """How many standard errors a 95% interval reaches below and above the estimate: never fewer than Student's.
+
+    A bootstrap cannot draw values beyond those seen. `open_tails` allows for them by the sample's kurtosis; `one_tail`,
+    for a figure with one long side such as a mean loss, also applies the bootstrap's correction for skew twice.
+    """
+    n, centred = len(influence), influence - influence.mean()
+    student, size = float(stdtrit(n - 1, 0.975)), np.sqrt(np.square(centred).sum())
+    if not size > 0:
+        return np.full(2, student)
+    centred /= size
+    squares, stretch = np.square(centred), np.ones(2)
+    if n <= _MOST_BUNDLES or abs(np.sum(squares * centred)) > _SYMMETRIC:
+        stretch = np.maximum(_quantiles(np.bincount(bundles_of(n, _MOST_BUNDLES), centred)) / student, 1)
+    if open_tails:
+        # Satterthwaite's degrees of freedom for a variance that a few units dominate.
+        freedom = 1 / (1 / (n - 1) + max(np.square(squares).sum() - 3 / n, 0) / 2)
+        student = float(stdtrit(freedom, 0.975))
+    return student * stretch ** (2 if one_tail else 1)
+
+
+def _quantiles(centred: Array) -> Floats:
+    n = len(centred)
     total, squares = np.stack([centred, centred**2]) @ _counts(n)
     # Where few units differ from the rest, a resample may hold none of them and show no spread at all.
-    variance = np.maximum(squares - total**2 / n, observed / 9) * n / (n - 1)
+    variance = np.maximum(squares - total**2 / n, centred @ centred / 9) * n / (n - 1)
     ordered, tail = np.sort(total / np.sqrt(variance)), (_RESAMPLES + 1) // 40
-    return max(student, float(ordered[-tail])), max(student, -float(ordered[tail - 1]))
+    return np.array([ordered[-tail], -ordered[tail - 1]])
 
 
 @lru_cache(maxsize=2)

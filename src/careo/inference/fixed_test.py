@@ -89,7 +89,12 @@ class FixedTest:
         """Whether the two have the same score, and the same on every unit."""
         if not self.seeds(a) or not np.array_equal(self._by_seed[a], self._by_seed[b]):
             return False
-        return np.array_equal(*(self._spreads.bundled[self.scored.index(name)] for name in (a, b)))
+        return np.array_equal(*(self._spreads.influence[self.scored.index(name)] for name in (a, b)))
+
+    def keep(self) -> None:
+        """A stored run lacks the function of a user's metric, so it keeps what that showed."""
+        if self.n_units > 1 and self._run.origin.get("source") != "item-scores":
+            self._rows.keep(self.scored, self._spreads)
 
     def _estimate(self, model: str) -> float:
         self._run.index(model)
@@ -118,10 +123,14 @@ class FixedTest:
         spreads, at, slope = self._spreads, [self.scored.index(name) for name in slopes], np.array([*slopes.values()])
         # Two steps' worth of variance stands for the kinds of row that a small test set happened to miss.
         unseen = 2 * np.max(np.abs(slope) * spreads.steps[at]) ** 2
-        variance = max(slope @ spreads.covariance[np.ix_(at, at)] @ slope, 0) + unseen
+        influence = (slope[:, None] * spreads.influence[at]).sum(axis=0)
+        n = len(influence)
+        variance = np.square(influence).sum() * n / (n - 1) + unseen
         if not np.isfinite(variance):
             return Bounds(estimate)
-        critical = critical_values(slope @ spreads.bundled[at])
+        critical = critical_values(
+            influence, open_tails=not unseen or self._rows.is_clustered, one_tail=not unseen and len(slopes) == 1
+        )
         seed_variance, seed_freedom = self._seed_variance(slopes)
         # Each source keeps its own critical value, so that two or three seeds are not taken for many.
         below, above = np.sqrt(np.square(critical) * variance + stdtrit(seed_freedom, 0.975) ** 2 * seed_variance)
@@ -129,7 +138,7 @@ class FixedTest:
         if not reach:
             return Bounds(estimate, estimate, estimate, float(estimate == 0))
         share = seed_variance / (variance + seed_variance)
-        freedom = 1 / ((1 - share) ** 2 / spreads.freedom + share**2 / seed_freedom)
+        freedom = 1 / ((1 - share) ** 2 / (n - 1) + share**2 / seed_freedom)
         p_value = 2 * stdtr(freedom, -abs(estimate) / reach * stdtrit(freedom, 0.975))
         return Bounds(estimate, estimate - below, estimate + above, float(p_value))
 

@@ -17,13 +17,9 @@ def row_influence(metric: BuiltInMetric, sample: Sample, predictions: Prediction
     assert predicted is not None
     with np.errstate(divide="ignore", invalid="ignore"):
         if metric.is_mean:
-            return on_mean(sample, metric.function(sample, predicted))
-        return _DERIVATIVES[metric.name](sample, predicted) * sample.weights
-
-
-def on_mean(sample: Sample, values: Array) -> Floats:
-    """The influence of each row on the mean of these values."""
-    influence = _mean(sample, values)
+            influence = _mean(sample, metric.function(sample, predicted))
+        else:
+            influence = _DERIVATIVES[metric.name](sample, predicted)
     influence *= sample.weights
     return influence
 

@@ -8,25 +8,28 @@ import numpy as np
 from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.formulas import Sample
 from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.plain import plain
 from careo.core.predictions import Predictions
 from careo.inference.bootstrap_t import bundles_of
-from careo.inference.row_influence import on_mean, row_influence
+from careo.inference.row_influence import row_influence
+from careo.store.recorded import RecordedMetric
 from careo.store.run import Run
 
 _RATES = ("error", "accuracy")
 _RATES_BY_CLASS = ("balanced_accuracy", "auc", "average_precision", "f1")
+# So many random bundles give the standard error of all their rows to within 1%.
+_MOST_UNITS = 10_000
 _JACKKNIFE_UNITS = 100
 _FEWEST_STRETCHES = 8
+_KEPT = "test-set-spreads"
 
 
 @dataclass(frozen=True, eq=False)
 class Spreads:
     """How the scores would vary with another test set. Models are on the first axis."""
 
-    covariance: Floats
-    freedom: int
-    bundled: Array
-    """The influence of each bundle of units, for the bootstrap."""
+    influence: Floats
+    """That of each unit or, among very many, of each bundle of units."""
     steps: Floats
     """How far one row can move a score that takes steps; 0 for a smooth one."""
 
@@ -43,6 +46,10 @@ class ScoredRows:
     def n_units(self) -> int:
         """How many independent units there are: groups, stretches of time, or rows."""
         return len(self._sample.rows) if self._units is None else int(self._units.max()) + 1
+
+    @property
+    def is_clustered(self) -> bool:
+        return self._units is not None
 
     @property
     def score_range(self) -> tuple[float, float]:
@@ -64,16 +71,19 @@ class ScoredRows:
         return scores == 1 if ((scores == 0) | (scores == 1)).all() else None
 
     def spreads(self, models: list[str]) -> Spreads:
-        n = self.n_units if self._of_items or self._formula else min(self.n_units, _JACKKNIFE_UNITS)
-        influence, steps, bundles = np.empty((len(models), n)), [], bundles_of(n)
-        for own, name in zip(influence, models, strict=True):
-            by_seed = self._by_seed(name)
-            own[:] = self._influence(by_seed[0])
-            if len(by_seed) > 1:
-                own[:] = sum(map(self._influence, by_seed[1:]), own) / len(by_seed)
+        if isinstance(self._metric, RecordedMetric) and not self._of_items:
+            kept = (self._run.store.attached(_KEPT) or {}).get(self._metric.name, {})
+            unknown = [None] * len(self._bundle_weights)
+            return Spreads(np.array([kept.get(name, unknown) for name in models], float), np.zeros(len(models)))
+        influence, steps = [], []
+        for by_seed in map(self._by_seed, models):
+            influence.append(np.mean([self._influence(each) for each in by_seed], axis=0))
             steps.append(self._step(by_seed))
-        bundled = np.array([np.bincount(bundles, own) for own in influence])
-        return Spreads(influence @ influence.T * (n / max(n - 1, 1)), n - 1, bundled, np.array(steps))
+        return Spreads(np.array(influence), np.array(steps))
+
+    def keep(self, models: list[str], spreads: Spreads) -> None:
+        kept = {self._metric.name: plain(dict(zip(models, spreads.influence, strict=True)))}
+        self._run.store.attach(_KEPT, (self._run.store.attached(_KEPT) or {}) | kept)
 
     def _by_seed(self, model: str) -> list[Predictions]:
         run, predictions = self._run, self._run.predictions(model)
@@ -81,29 +91,46 @@ class ScoredRows:
         return [predictions.at(slice(run.plan.offsets[i], run.plan.offsets[i + 1])) for i in scored]
 
     def _influence(self, predictions: Predictions) -> Array:
+        metric, sample = self._metric, self._sample
         if self._of_items:
-            by_row = on_mean(self._sample, predictions.value)
-        elif isinstance(self._metric, BuiltInMetric):
-            by_row = row_influence(self._metric, self._sample, predictions)
-        else:
+            return self._on_mean(predictions.value)
+        if not isinstance(metric, BuiltInMetric):
             return self._jackknife(predictions)
-        return by_row if self._units is None else np.bincount(self._units, by_row)
+        if metric.is_mean:
+            return self._on_mean(metric.function(sample, predictions.get(metric.needs)))
+        return np.bincount(self._bundles, row_influence(metric, sample, predictions))
+
+    def _on_mean(self, values: Array) -> Floats:
+        """As `row_influence`, but centred after bundling, which spares several passes over a million rows."""
+        sums = np.bincount(self._bundles, values if self._run.target.weights is None else values * self._sample.weights)
+        total = self._bundle_weights.sum()
+        return (sums - self._bundle_weights * (sums.sum() / total)) / total
 
     def _jackknife(self, predictions: Predictions) -> Floats:
         """For a user's metric, which has no formula to differentiate."""
-        bundle = np.random.default_rng(0).permutation(self.n_units) % _JACKKNIFE_UNITS
-        if self.n_units <= _JACKKNIFE_UNITS:
-            bundle.sort()
-        bundle = bundle if self._units is None else bundle[self._units]
-        samples = (Sample(self._run.target, self._sample.rows, bundle != out) for out in range(bundle.max() + 1))
+        bundles = self._bundles
+        outs = range(len(self._bundle_weights))
+        samples = (Sample(self._run.target, self._sample.rows, bundles != out) for out in outs)
         without = np.array([self._metric.score(sample, predictions) for sample in samples])
         return (without.mean() - without) * (1 - 1 / len(without))
+
+    @cached_property
+    def _bundles(self) -> Ints:
+        """Each row's."""
+        bundles = bundles_of(self.n_units, _MOST_UNITS if self._of_items or self._formula else _JACKKNIFE_UNITS)
+        return bundles if self._units is None else bundles[self._units]
+
+    @cached_property
+    def _bundle_weights(self) -> Array:
+        return np.bincount(self._bundles, self._sample.weights)
 
     def _step(self, by_seed: list[Predictions]) -> float:
         if self._formula in _RATES_BY_CLASS:
             by_class = np.bincount(self._sample.y, self._sample.weights)
             shares = by_class[by_class > 0] / by_class.sum()
-            return self._row_share / (shares.min() * max(len(shares), 2) / 2)
+            # Half the score rests on each of two classes, but all of average precision on the positives.
+            portion = max(len(shares), 2) / (2 if self._formula == "average_precision" else 1)
+            return self._row_share / (shares.min() * portion)
         if self._formula in _RATES:
             return self._row_share
         if self._of_items and all((each.value == each.value.round()).all() for each in by_seed):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from careo.core.arrays import Array, Ints
+from careo.core.arrays import Array, Floats, Ints
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
 from careo.core.formulas import Sample
-from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.metrics import Metric
 from careo.core.note import Note
 from careo.core.predictions import Predictions
 from careo.core.splits import HOLDOUT, SplitPlan
@@ -25,7 +26,7 @@ from careo.reading.outside_rows import EXPORTED, Source
 from careo.reading.outside_splits import Layout, layout_of_predictions, layout_of_splits, sheet_of_pairs
 from careo.reading.sheet import Sheet, examples, locate, open_sheet
 from careo.store.memory import MemoryStore
-from careo.store.pieces import Piece, Record, Remark
+from careo.store.pieces import Piece, Record, Remark, Side
 from careo.store.run import Run
 
 ENGINE = "outside"
@@ -142,34 +143,33 @@ def outside_run(
 ) -> Run:
     """`read` checks and converts one model's columns."""
     layout, store, names, n_seeds = tables.layout, MemoryStore(), [], 1
+    samples = [Sample(target, split.test, np.ones(len(split.test))) for split in layout.whole.splits]
     for entry in tables.entries():
         if len(layout.whole) == 1:
             n_seeds = max(n_seeds, len(entry.splits) + len(entry.failures))
         names.append(entry.name)
-        store.write([_piece(entry, read(entry) if entry.splits else None, target, metrics)])
+        store.write([_piece(entry, read(entry) if entry.splits else None, samples, metrics)])
     plan = SplitPlan(layout.plan.splits * n_seeds) if n_seeds > 1 else layout.plan
     origin = {"seeds": True} if n_seeds > 1 else {}
     return Run(target, plan, metrics, tuple(map(ModelInfo, names)), store, tuple(tables.notes()), origin)
 
 
-def _piece(entry: Entry, predictions: Predictions | None, target: Target, metrics: tuple[Metric, ...]) -> Piece:
+def _piece(entry: Entry, predictions: Predictions | None, samples: list[Sample], metrics: tuple[Metric, ...]) -> Piece:
     whole, has_holdout = entry.layout.whole, entry.layout.plan.holdout is not None
 
     def number(position: int) -> int:
         return HOLDOUT if has_holdout and position == len(whole) - 1 else position
 
-    tests = [whole.splits[position % len(whole)].test for position in entry.splits]
-    offsets = tuple(np.cumsum([0, *map(len, tests)]).tolist())
+    samples = [samples[position % len(whole)] for position in entry.splits]
+    offsets = tuple(np.cumsum([0, *(len(sample.rows) for sample in samples)]).tolist())
     remarks = tuple(Remark(number(i), "failure", text) for i, text in entry.failures.items() if text != NOT_RUN)
     record = Record(tuple(map(number, entry.splits)), offsets, ENGINE, remarks=remarks)
     if predictions is None:
         return Piece(entry.name, record, None)
-    scores: dict[Any, Any] = {}
-    # A stored run cannot keep a user's function, so it keeps the scores.
-    for metric in (each for each in metrics if not isinstance(each, BuiltInMetric)):
-        parts = (predictions.at(slice(offsets[i], offsets[i + 1])) for i in range(len(tests)))
-        samples = (Sample(target, rows, np.ones(len(rows))) for rows in tests)
-        scores["test", metric.name] = np.array(list(map(metric.score, samples, parts)))
+    parts = [predictions.at(slice(start, stop)) for start, stop in pairwise(offsets)]
+    scores: dict[tuple[Side, str], Floats] = {
+        ("test", metric.name): np.array(list(map(metric.score, samples, parts))) for metric in metrics
+    }
     return Piece(entry.name, replace(record, scores=scores), predictions)
 
 
