@@ -11,7 +11,7 @@ import careo
 @pytest.fixture
 def table(tmp_path):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"x": rng.uniform(-1, 1, 90), "patient": np.arange(90) // 2})
+    frame = pd.DataFrame({"x": rng.uniform(-1, 1, 90), "patient": [f"p{i // 2}" for i in range(90)]})
     frame["y"] = np.sin(3 * frame.x) + rng.normal(0, 0.3, 90)
     frame.to_csv(tmp_path / "table.csv", index=False)
     return tmp_path / "table.csv"

@@ -46,6 +46,8 @@ class Learned:
     def outlook(self, model: int) -> Outlook:
         """Learning curves flatten, so the next doubling of the rows seldom gains more than the last did."""
         gain, loss = self.gain[model], self.steps[-1].loss.value[model]
+        if loss <= self.loss.rounding:
+            return "little"
         if gain.low > 0 and gain.value > _WORTHWHILE * loss:
             return "helps"
         return "little" if gain.value <= _WORTHWHILE * loss and gain.high <= _LARGE * loss else "undecided"

@@ -40,6 +40,11 @@ class Loss:
     def fewest_fits(self) -> int:
         return 3 if self.metric.name == "error" else 2
 
+    @property
+    def rounding(self) -> float:
+        """A loss this small is no error at all."""
+        return rounding_in(self.as_vectors(self.target.y))
+
     def predicted(self, run: Run, model: str) -> Array:
         values = run.predictions(model).get(self.metric.needs)
         assert values is not None
@@ -96,6 +101,10 @@ class Loss:
     @property
     def _brier_divisor(self) -> int:
         return 2 if self.target.n_classes == 2 else 1
+
+
+def rounding_in(y: Floats) -> float:
+    return 1e-26 * float(np.square(y).mean())
 
 
 def task_of_loss(name: Any) -> Task | None:

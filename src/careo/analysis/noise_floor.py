@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -15,12 +14,12 @@ from careo.analysis.losses import Loss, resolve_loss
 from careo.analysis.rounds import Tally
 from careo.analysis.runner import Log, Runner, like_rounds
 from careo.core.arrays import Array, Floats, Ints
-from careo.core.dataset import Dataset
 from careo.core.errors import InputError
 from careo.core.note import Note
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
 from careo.lineup.candidates import make_candidates
+from careo.reading.derived_keys import duplicate_groups
 
 _FEWEST_REPEATED_INPUTS = 5
 _NEIGHBOUR_ROUNDS, _MOST_QUERIES, _MOST_NEIGHBOURS = 10, 500, 20_000
@@ -39,7 +38,8 @@ class Bound:
 
 
 def noise_bounds(runner: Runner, loss: Loss, rounds: SplitPlan, terms: Terms) -> list[Bound]:
-    codes = _input_codes(runner.experiment.data)
+    data = runner.experiment.data
+    codes = duplicate_groups(data.X, () if sparse.issparse(data.X) else data.columns)
     rest = terms.rest
     best = int(np.nanargmin(np.where(np.isnan(rest.se), rest.value, rest.high)))
     tested = len(np.unique(rounds.test_rows))
@@ -55,23 +55,6 @@ def tightest(bounds: list[Bound], n_rows: int) -> Bound:
     """Repeats speak only for the inputs that repeat, so they count when those are most of the rows."""
     general = [bound for bound in bounds if bound.method != "repeated_inputs" or 2 * bound.rows >= n_rows]
     return min(general, key=lambda bound: bound.high + REACH * np.nan_to_num(bound.se))
-
-
-def _input_codes(data: Dataset) -> Ints:
-    """Equal for rows with equal features."""
-    if sparse.issparse(data.X):
-        frame = pd.DataFrame(data.X.sorted_indices() @ np.random.default_rng(0).random((data.X.shape[1], 2)))
-    elif isinstance(table := nw.from_native(data.X, eager_only=True, pass_through=True), nw.DataFrame):
-        frame = table.to_pandas()
-    else:
-        frame = pd.DataFrame(data.X)
-    if len(data.columns) == frame.shape[1]:
-        frame = frame.iloc[:, [column.role != "identifier" for column in data.columns]]
-    try:
-        return pd.factorize(pd.util.hash_pandas_object(frame, index=False))[0]
-    except (TypeError, ValueError):
-        # Cells such as lists cannot be compared, and without columns there is nothing to compare.
-        return np.arange(data.n_rows)
 
 
 def _from_repeats(codes: Ints, loss: Loss, log: Log) -> Bound | None:

@@ -58,6 +58,8 @@ class Tally:
         # What a round adds shows against the same rows in other rounds, where there are any.
         usual = np.where(times > 1, (np.bincount(rows, values)[rows] - values) / np.maximum(times - 1, 1), mean)
         of_round = self._shares * (values - usual) * np.sqrt(np.where(times > 1, 1 - 1 / np.maximum(times, 1), 1))
+        # A round of one row that no other round tests is wholly counted with that row.
+        of_round[(times == 1) & np.repeat(self.rounds.test_sizes == 1, self.rounds.test_sizes)] = 0
         return Estimate(mean, np.concatenate([by_unit, np.add.reduceat(of_round, self.rounds.offsets[:-1])]))
 
     def with_training(self, estimate: Estimate, loss: Estimate, variance: Floats) -> Estimate:

@@ -15,6 +15,8 @@ from careo.execution.experiment import Experiment
 
 # Sums are kept for so many groups of replicates. Leaving out one group at a time gives the standard errors.
 _GROUPS = 50
+# Where points are few, each gets several fresh targets: a fit is tested on about this many.
+_FRESH_TARGETS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +41,17 @@ def simulate_world(experiment: Experiment, world: World, replicates: int, rng: n
         for batch in batches(replicates, world.n * points.X.shape[1] + 20 * len(points.X)):
             samples = world.samples(input_rng, len(batch))
             y = samples.truth + samples.noise_sd * train_rng.standard_normal(len(samples.X))
-            fresh = points.truth + points.noise_sd * test_rng.standard_normal((len(batch), len(points.X)))
+            fresh = _fresh_targets(points, len(batch), test_rng)
             _fit_batch(runner, batch, samples.X, y, fresh, moments)
             runner.log.require(moments.measured)
     overall, at_points = moments.terms(world.pool)
     return Simulated(runner.log, points, world.n, world.is_fixed, int(moments.counts.sum()), overall, at_points)
+
+
+def _fresh_targets(points: Rows, count: int, rng: np.random.Generator) -> Floats:
+    """Their mean and their variance, each as replicates by points: all that a squared error needs of them."""
+    noise = rng.standard_normal((count, max(1, _FRESH_TARGETS // len(points.X)), len(points.X)))
+    return np.array([points.truth + points.noise_sd * noise.mean(axis=1), points.noise_sd**2 * noise.var(axis=1)])
 
 
 def _fit_batch(runner: Runner, batch: range, X: Floats, y: Floats, fresh: Floats, moments: "_Moments") -> None:
@@ -56,9 +64,11 @@ def _fit_batch(runner: Runner, batch: range, X: Floats, y: Floats, fresh: Floats
     groups = np.array(batch)[kept] * len(moments.counts) // moments.replicates
     moments.counts += np.bincount(groups, minlength=len(moments.counts))
     rows = slice(None) if kept.all() else kept
+    present, starts = np.unique(groups, return_index=True)
+    moments.test[:, present] += np.add.reduceat(fresh[1, rows], starts)
     for model in np.flatnonzero(moments.measured).tolist():
-        predicted = run.predictions(run.names[model]).value.reshape(fresh.shape)
-        moments.add(model, groups, predicted[rows], fresh[rows], train[rows, model])
+        predicted = run.predictions(run.names[model]).value.reshape(len(batch), -1)
+        moments.add(model, groups, predicted[rows], fresh[0, rows], train[rows, model])
 
 
 class _Moments:

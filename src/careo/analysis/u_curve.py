@@ -17,6 +17,8 @@ class UCurve:
     models: list[int]
     """For each rung, the model's position in the analysis."""
     best: int
+    still_falling: bool
+    """Whether the last rung is the best, and better than the one before beyond chance."""
     overfits: int | None
     """The first rung past the best from which test error stays higher beyond chance, while training error does not."""
 
@@ -28,7 +30,8 @@ def u_curves(models: Sequence[ModelInfo], test: Estimate, train: Floats) -> list
     for ladder in ladders([model for model, value in zip(models, test.value, strict=True) if np.isfinite(value)]):
         rungs = [position[name] for name in ladder.names]
         best = int(test.value[rungs].argmin())
-        curves.append(UCurve(ladder, rungs, best, _start_of_overfitting(test[rungs], train[rungs], best)))
+        falling = best == len(rungs) - 1 and bool((test[rungs[-2]] - test[rungs[-1]]).low > 0)
+        curves.append(UCurve(ladder, rungs, best, falling, _start_of_overfitting(test[rungs], train[rungs], best)))
     return sorted(curves, key=lambda curve: (test.value[curve.models[curve.best]], -len(curve.models)))
 
 

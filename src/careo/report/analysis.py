@@ -86,7 +86,7 @@ def flexibility_charts(
 
 def _flexibility_reading(curve: UCurve, say: Voice) -> str:
     ladder = curve.ladder
-    case = "overfits" if curve.overfits else "still_falling" if curve.best == len(ladder.names) - 1 else "level"
+    case = "overfits" if curve.overfits else "still_falling" if curve.still_falling else "level"
     start = ladder.labels[curve.overfits or 0]
     return say(f"analysis.flexibility.{case}", parameter=ladder.parameter, best=ladder.names[curve.best], start=start)
 

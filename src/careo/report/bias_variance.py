@@ -70,6 +70,8 @@ def centre_of(loss: Loss, say: Voice) -> str:
 
 def _advice(own: Decomposed, best: int, figures: Figures, say: Voice) -> str:
     loss, variance, rest = own.terms.loss.value[best], own.terms.variance.value[best], own.terms.rest[best]
+    if loss <= own.loss.rounding:
+        return say("analysis.no_error")
     ceiling = own.ceiling
     bias = float(rest.value - ceiling.high)
     if bias > max(variance, REACH * math.hypot(rest.se, ceiling.se)):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from careo.analysis.losses import rounding_in
 from careo.analysis.simulation import Simulated
 from careo.analysis.u_curve import UCurve
 from careo.core.metrics import BUILT_IN
@@ -38,6 +39,7 @@ def simulation_document(simulated: Simulated, curves: Sequence[UCurve], say: Voi
     shares = {term: share(overall[term].value[best], totals[best], say) for term in _TERMS}
     reading = say("simulation.reading", model=log.names[best], total=figures(totals[best]), **shares)
     largest = max(_TERMS[::-1], key=lambda term: overall[term].value[best])
+    is_exact = totals[best] <= rounding_in(simulated.points.truth)
     inputs = say("simulation.fixed" if simulated.is_fixed else "simulation.random")
     scope = say(
         "simulation.scope",
@@ -48,7 +50,7 @@ def simulation_document(simulated: Simulated, curves: Sequence[UCurve], say: Voi
     )
     answer = [
         Paragraph(reading, "lead"),
-        Paragraph(say(f"simulation.advice.{largest}")),
+        Paragraph(say("analysis.no_error" if is_exact else f"simulation.advice.{largest}")),
         *flexibility_paragraphs(curves, say),
         Paragraph(scope, "aside"),
     ]
@@ -60,7 +62,10 @@ def simulation_document(simulated: Simulated, curves: Sequence[UCurve], say: Voi
     ]
 
     def details() -> list[Section]:
-        errors = Section(say("simulation.errors"), [_standard_errors(simulated, replace(figures, precision=figures.precision / 10), say)])
+        errors = Section(
+            say("simulation.errors"),
+            [_standard_errors(simulated, replace(figures, precision=figures.precision / 10), say)],
+        )
         return [errors, *methods_of(log, [scope, say("simulation.methods")], ["geman"], say)]
 
     return Document(say("simulation.title"), say.lang, sections, details)
@@ -85,10 +90,7 @@ def _table(simulated: Simulated, best: int, figures: Figures, say: Voice) -> Tab
 
 def _standard_errors(simulated: Simulated, figures: Figures, say: Voice) -> Table:
     overall = simulated.overall
-    rows = [
-        [name, *(figures(each.se[i]) for each in overall.values())]
-        for i, name in enumerate(simulated.log.names)
-    ]
+    rows = [[name, *(figures(each.se[i]) for each in overall.values())] for i, name in enumerate(simulated.log.names)]
     return Table([say(f"analysis.{name}") for name in ("model", *overall)], rows)
 
 
