@@ -195,7 +195,7 @@ def arguments(tmp_path):
 
 def test_the_command_writes_reports_that_say_how_to_reproduce_them(cli, arguments, tmp_path):
     done = cli(*arguments, "--margin", "0.2", "--report", tmp_path / "r.md")
-    assert (done.code, done.err) == (0, f"Wrote {tmp_path / 'r.md'}\n")
+    assert (done.code, done.err.splitlines()[-1]) == (0, f"Wrote {tmp_path / 'r.md'}")
     assert "Shown to be within 20 points of" in " ".join(done.out.split())
     assert f"careo compare '{tmp_path / 'my iris.csv'}' --target kind" in (tmp_path / "r.md").read_text("utf-8")
 

@@ -88,7 +88,7 @@ def _options(*report_flags: str, margin: bool = False) -> Decorator:
         _output,
         click.option(*report_flags, "reports", multiple=True, metavar="FILE", help=f"Write {formats}. Repeatable."),
         click.option("--figure", metavar="KIND", help="Which figure a picture file shows."),
-        *[click.option("--margin", type=click.FloatRange(0, min_open=True), help=about_margin)] * margin,
+        *[click.option("--margin", type=click.FloatRange(0, min_open=True), metavar="GAP", help=about_margin)] * margin,
         click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
         click.option("--lang", type=click.Choice(["en", "es"]), help="Language; by default the locale's."),
     )

@@ -15,6 +15,7 @@ from careo.report.voice import Voice
 from careo.store.run import Run
 
 _FINDINGS_ABOVE_THE_TABLE = 3
+_ONLY_FOR_BUILT_IN = ("reading.roles", "reading.left_out")
 
 
 def comparison_document(
@@ -75,7 +76,9 @@ def _title(run: Run, say: Voice) -> str:
 
 
 def _notes(run: Run, say: Voice) -> list[Paragraph]:
-    return [*(Paragraph(say.note(note), "aside") for note in run.notes), *warning_paragraphs(run, say)]
+    built_in = any(model.built_in for model in run.models)
+    notes = [note for note in run.notes if built_in or not note.key.startswith(_ONLY_FOR_BUILT_IN)]
+    return [*(Paragraph(say.note(note), "aside") for note in notes), *warning_paragraphs(run, say)]
 
 
 def _margin_paragraphs(board: Board) -> list[Paragraph]:
