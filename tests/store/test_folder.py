@@ -44,7 +44,7 @@ def test_labels_groups_and_the_holdout_come_back(tmp_path, labels):
     options = {"task": "classification", "metrics": ["auc", "f1"], "groups": np.arange(60) // 2, "n_jobs": 1}
     result = compare(["linear", "knn"], X[:50], y[:50], holdout=(X[50:], y[50:]), store=tmp_path, **options)
     assert_same(careo.load(tmp_path), result)
-    assert careo.load(tmp_path).to_dict() == result.to_dict() | {"findings": careo.load(tmp_path).to_dict()["findings"]}
+    assert careo.load(tmp_path).to_dict() == result.to_dict()
 
 
 def test_a_folder_that_is_not_ours_is_left_alone(tmp_path):

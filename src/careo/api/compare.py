@@ -90,7 +90,7 @@ def compare(
         seed,
         workers=workers,
     )
-    origin = describe_origin(seed) | {"command": running_command.get() or None, "scale": scale}
+    origin = describe_origin(seed) | {"command": running_command.get() or None, "scale": scale, "findings": findings}
     steering = steering_for(experiment.plan, race=race)
     if store is None:
         return _judged(replace(execute(experiment, steering=steering), origin=origin), experiment, findings)

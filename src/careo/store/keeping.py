@@ -37,7 +37,8 @@ def widened(run: Run, models: Sequence[ModelInfo], keys_for: Callable[[Keys], Ma
     """A run with more models, whose results the block writes. A stored run's folder gains them; `run` does not."""
     if taken := [model.name for model in models if model.name in run.names]:
         raise InputError(f'the run already has a model "{taken[0]}". Give the new one another name.')
-    wider = replace(run, models=(*run.models, *models), store=MemoryStore())
+    origin = {**run.origin, "command": None}  # It would no longer make this run.
+    wider = replace(run, models=(*run.models, *models), store=MemoryStore(), origin=origin)
     if not isinstance(run.store, DiskStore):
         _copy(run, wider.store)
         yield wider
