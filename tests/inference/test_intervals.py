@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.datasets import load_diabetes
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics import max_error
@@ -282,3 +283,14 @@ def test_what_is_remembered_of_a_run_goes_with_it(numbers):
     del result
     gc.collect()
     assert store() is None
+
+
+@pytest.mark.parametrize("metric", ["mse", "r2"])
+def test_a_model_that_explodes_on_one_row_is_beaten(metric):
+    X, y = load_diabetes(return_X_y=True)
+    result = careo.compare("poly:degree=1,2,15", X[:60, 2:3], y[:60], metrics=metric)
+    assert result.best_set() == ["poly(degree=1)", "poly(degree=2)"]
+    gap = result.difference("poly(degree=15)", "poly(degree=1)")
+    assert gap.outcome == "worse" and gap.low < gap.estimate < gap.high and (metric == "r2" or gap.ratio_low > 1)
+    winner = result.winner()
+    assert winner.corrected == pytest.approx(winner.mean, rel=0.1, abs=0.1)

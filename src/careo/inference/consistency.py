@@ -7,6 +7,7 @@ import numpy as np
 from careo.core.arrays import Bools, Floats, Ints
 from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.predictions import Predictions
+from careo.core.threads import one_native_thread
 from careo.inference.evidence import Evidence, evidence
 from careo.inference.row_influence import row_influence
 from careo.inference.spread import Weighing
@@ -34,6 +35,7 @@ class Consistency:
     """The extremes, over the splits, of its score minus the leader's."""
 
 
+@one_native_thread()
 def consistency(run: Run, metric: Metric) -> list[Consistency]:
     """For the ranked models, best first."""
     found = evidence(run, metric)

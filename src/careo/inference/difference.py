@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
+from careo.core.threads import one_native_thread
 from careo.inference.evidence import ALPHA, Evidence, FromScores, evidence_on, shared_splits
 from careo.inference.fixed_test import Bounds
 from careo.inference.shapes import has_ratio
@@ -36,6 +37,7 @@ class Difference:
     """The test statistic of a method chosen by name."""
 
 
+@one_native_thread()
 def difference(run: Run, a: str, b: str, metric: Metric, *, margin: float | None = None) -> Difference:
     check_margin(margin)
     found = evidence_on(run, metric, [a, b])

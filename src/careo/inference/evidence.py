@@ -13,6 +13,7 @@ from scipy.special import stdtr, stdtrit
 from careo.core.arrays import Bools, Floats
 from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.plain import plain
+from careo.core.threads import one_native_thread
 from careo.inference.corrected_t import corrected_error, t_bounds
 from careo.inference.dependence import Dependence, dependence_of
 from careo.inference.fixed_test import Bounds, FixedTest, is_fixed
@@ -251,6 +252,7 @@ def shared_splits(run: Run, metric: Metric, names: Sequence[str]) -> Run | None:
     return run.on_splits(np.flatnonzero(scored)) if scored.any() else None
 
 
+@one_native_thread()
 def weigh(run: Run, metric: Metric, names: Sequence[str]) -> Evidence:
     if not names:
         return Withheld(run, metric, names, "rows", "too_few")
@@ -258,8 +260,11 @@ def weigh(run: Run, metric: Metric, names: Sequence[str]) -> Evidence:
         if len(run.plan) == 1:
             return Withheld(run, metric, names, "corrected_t", "no_variance")
         return FromScores(run, metric, names)
+    fixed = is_fixed(run)
+    if fixed and run.target.groups is None and run.target.time is None:
+        return OnFixedTest(run, metric, names)
     dependence = dependence_of(run.target, run.plan)
-    if is_fixed(run):
+    if fixed:
         if dependence.reason in ("cuts_groups", "trains_on_future"):
             return Withheld(run, metric, names, dependence.kind, dependence.reason)
         return OnFixedTest(run, metric, names)

@@ -1,5 +1,6 @@
 """Correcting p-values for their number."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -37,6 +38,13 @@ def max_t(p_values: Floats, covariance: Floats, contrasts: Floats) -> Floats:
 
 def normal_draws(covariance: Floats, count: int) -> Floats:
     """Always the same ones. The symmetric root changes little when the covariance does, unlike its eigenvectors."""
-    values, vectors = np.linalg.eigh(covariance)
-    root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
-    return np.random.default_rng(0).standard_normal((count, len(root))) @ root
+    sizes = np.sqrt(covariance.diagonal())
+    scales = np.where(sizes > 0, sizes, 1)
+    values, vectors = np.linalg.eigh(covariance / scales / scales[:, None])
+    root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T * sizes
+    return _standard_draws(count, len(root)) @ root
+
+
+@lru_cache(maxsize=2)
+def _standard_draws(count: int, size: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((count, size))

@@ -13,6 +13,7 @@ from careo.inference.fixed_test import Bounds
 from careo.inference.multiplicity import max_t
 from careo.inference.spread import Spread
 
+_TAIL = 0.025
 # A row also moves the mean as training data, which its own test losses do not show. Variances are multiplied by an
 # allowance for that. These constants were chosen on the settling cells of the calibration study.
 _FOR_A_STABLE_MODEL = 1.2
@@ -45,23 +46,30 @@ class RepeatedSplits:
     def difference(self, a: int, b: int) -> Bounds:
         spread, (variance, freedom) = self._spread, self._gaps
         gap, pooled = float(spread.means[a] - spread.means[b]), float(spread.pooled[a] - spread.pooled[b])
-        reach = float(stdtrit(freedom[a, b], 0.975)) * math.sqrt(variance[a, b])
+        reach = float(stdtrit(freedom[a, b], 1 - _TAIL)) * math.sqrt(variance[a, b])
         low, high = min(gap, pooled) - reach, max(gap, pooled) + reach
         if self._step:
             low, high = max(low, -1.0), min(high, 1.0)
+        for worse, better in ((a, b), (b, a)):
+            if self._sure_ratios[worse, better] > 1:
+                sure = float((self._sure_ratios[worse, better] - 1) * self._ceilings[better])
+                low, high = (max(low, sure), high) if gap > 0 else (low, min(high, -sure))
         return Bounds(gap, low, high, float(self.p_values[a, b]))
 
     def ratio(self, a: int, b: int) -> tuple[float, float]:
         spread, (variance, freedom) = self._spread, self._gaps
         first, second = self._own[0][[a, b]] + self._step**2
-        critical = float(stdtrit(freedom[a, b], 0.975))
+        critical = float(stdtrit(freedom[a, b], 1 - _TAIL))
         ends = [
             end
             for means in (spread.means, spread.pooled)
             if means[b] > 0
             for end in shapes.fieller(means[a], means[b], (first, second), variance[a, b], critical)
         ]
-        return float(min(ends)), float(max(ends))
+        above, below = self._sure_ratios[a, b], self._sure_ratios[b, a]
+        return float(max(min(ends), above if above > 1 else 0)), float(
+            min(max(ends), 1 / below if below > 1 else np.inf)
+        )
 
     @cached_property
     def p_values(self) -> Floats:
@@ -69,7 +77,9 @@ class RepeatedSplits:
         gaps, pooled = (means[:, None] - means for means in (self._spread.means, self._spread.pooled))
         least = np.where(gaps * pooled > 0, np.minimum(np.abs(gaps), np.abs(pooled)), 0)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(least > 0, 2 * stdtr(freedom, -least / np.sqrt(variance)), 1.0)
+            by_t = np.where(least > 0, 2 * stdtr(freedom, -least / np.sqrt(variance)), 1.0)
+            sure = np.maximum(self._sure_ratios, self._sure_ratios.T)
+            return np.minimum(by_t, np.where(sure > 1, 2 * _TAIL / sure, 1))
 
     def adjusted(self, p_values: Floats) -> Floats:
         """For all pairs, in the order of the upper triangle: p-values corrected for their number."""
@@ -84,6 +94,29 @@ class RepeatedSplits:
     def covariance(self) -> Floats:
         """Of the means, with the allowance that suits gaps between them."""
         return self._spread.by_units * _LEAST_FOR_A_GAP
+
+    @cached_property
+    def _ceilings(self) -> Floats:
+        """The most that each expected loss may be. Infinite where no rival's loss is large enough for it to matter."""
+        ceilings, losses = (
+            np.full(len(self._spread.means), np.inf),
+            shapes.positive_loss(self._metric, self._spread.means),
+        )
+        for model in np.flatnonzero((losses > 0) & (losses < losses.max() * _TAIL)).tolist():
+            ceilings[model] = shapes.positive_loss(self._metric, np.array(self.score(model)[1:3])).max()
+        return ceilings
+
+    @cached_property
+    def _sure_ratios(self) -> Floats:
+        """The least that each loss may be, over the most that each other may be.
+
+        A model that explodes on one row has so large a variance that no t-test can call it worse. But by Markov's
+        inequality, a positive loss comes out at 40 times its expectation in at most one data set in 40.
+        """
+        losses = np.minimum(
+            *(shapes.positive_loss(self._metric, each) for each in (self._spread.means, self._spread.pooled))
+        )
+        return losses[:, None] * _TAIL / self._ceilings
 
     def _around(self, centre: float, variance: float, critical: float, tail_critical: float) -> tuple[float, float]:
         if self._step:
@@ -124,7 +157,7 @@ class RepeatedSplits:
             spread.kurtosis - _USUAL_KURTOSIS / spread.unit_freedom, 0
         )
         tail_freedom = np.minimum(freedom, 1 / np.minimum(1 / freedom + doubt, 1 / 3))
-        return variance, stdtrit(freedom, 0.975), stdtrit(tail_freedom, 0.975)
+        return variance, stdtrit(freedom, 1 - _TAIL), stdtrit(tail_freedom, 1 - _TAIL)
 
     @cached_property
     def _gaps(self) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
+from careo.core.threads import one_native_thread
 from careo.inference.evidence import Evidence, evidence, evidence_on
 from careo.inference.multiplicity import normal_draws
 from careo.store.run import Run
@@ -13,6 +14,7 @@ from careo.store.run import Run
 _DRAWS = 2000
 
 
+@one_native_thread()
 def corrected_winner(found: Evidence) -> float:
     """The score to expect of the leader, allowing for the luck that helped it lead. NaN without intervals.
 
@@ -22,7 +24,9 @@ def corrected_winner(found: Evidence) -> float:
     metric, covariance = found.metric, found.covariance
     if covariance is None or not np.isfinite(covariance).all():
         return np.nan
-    noise = normal_draws(covariance, _DRAWS)
+    # A rival that varies far more than the leader owes that to a few huge losses, which never make it the winner.
+    sizes = np.sqrt(covariance.diagonal())
+    noise = normal_draws(covariance, _DRAWS) * np.minimum(1, 2 * sizes[0] / np.where(sizes > 0, sizes, 1))
     # In opposite pairs, so that a clear leader keeps exactly its score.
     noise, losses = np.vstack([noise, -noise]), metric.sign * found.means
     chosen = (losses + noise).argmin(axis=1)

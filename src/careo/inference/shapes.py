@@ -2,6 +2,7 @@
 
 import math
 
+from careo.core.arrays import Floats
 from careo.core.metrics import BuiltInMetric, Metric
 
 _RATES = ("error", "accuracy")
@@ -22,6 +23,13 @@ def feels_class_mix(metric: Metric) -> bool:
 def has_ratio(metric: Metric) -> bool:
     """Whether zero is a true zero, so that "twice as much" means something."""
     return metric.name not in ("r2", "auc")
+
+
+def positive_loss(metric: Metric, scores: Floats) -> Floats:
+    """The scores as losses that cannot be negative and have no upper limit; zeros for other kinds of metric."""
+    if is_rate(metric) or not isinstance(metric, BuiltInMetric):
+        return scores * 0
+    return 1 - scores if metric.name == "r2" else scores
 
 
 def step_of(metric: Metric, n_rows: float, rarest_share: float) -> float:

@@ -97,14 +97,14 @@ class _Retests:
 
     def __init__(self, weighing: Weighing) -> None:
         plan, weights = weighing.run.plan, weighing.sample.weights
-        stride = -(-plan.n_rows // _ROWS_TO_MEASURE_INSTABILITY)
-        chosen = (
-            weights > 0
-            if stride == 1
-            else (weights > 0) & (bundled(np.arange(plan.n_rows), stride) == 0)[weighing.rows]
-        )
+        chosen = weights > 0
+        if plan.n_rows > _ROWS_TO_MEASURE_INSTABILITY:
+            drawn = np.random.default_rng(0).random(plan.n_rows) < _ROWS_TO_MEASURE_INSTABILITY / plan.n_rows
+            chosen &= drawn[weighing.rows]
         self._at = slice(None) if chosen.all() else np.flatnonzero(chosen)
         self._rows, self._weights = weighing.rows[self._at], weights[self._at]
+        if plan.n_rows > _ROWS_TO_MEASURE_INSTABILITY:
+            self._rows = np.unique(self._rows, return_inverse=True)[1]
         shares = np.bincount(self._rows, self._weights)
         self._inverse_shares = 1 / np.where(shares > 0, shares, 1)
         retested = 1 - np.count_nonzero(shares) / max(len(self._rows), 1)

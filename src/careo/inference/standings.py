@@ -7,6 +7,7 @@ import numpy as np
 
 from careo.core.arrays import Floats
 from careo.core.metrics import Metric
+from careo.core.threads import one_native_thread
 from careo.inference.difference import Difference, between, check_margin
 from careo.inference.evidence import ALPHA, Evidence, evidence, weigh
 from careo.inference.like_splits import cut_short
@@ -34,6 +35,7 @@ class Standing:
     """False for a model that a race dropped. Its figures are from its own, fewer splits."""
 
 
+@one_native_thread()
 def standings(run: Run, metric: Metric) -> list[Standing]:
     """Best first; then the models that a race dropped; last, those without a score."""
     found = evidence(run, metric)
@@ -53,12 +55,14 @@ def standings(run: Run, metric: Metric) -> list[Standing]:
     return rows + [Standing(name, engine=run.engine(name)) for name in unranked]
 
 
+@one_native_thread()
 def against_leader(run: Run, metric: Metric, margin: float | None = None) -> list[Difference]:
     """Each other ranked model minus the leader. As in `pairs`, p-values and outcomes agree with the best set."""
     found = evidence(run, metric)
     return [_adjusted(between(found, a, 0, margin), found.adjusted[a, 0]) for a in range(1, len(found.names))]
 
 
+@one_native_thread()
 def pairs(run: Run, metric: Metric, margin: float | None = None, *, first: int | None = None) -> list[Difference]:
     """Every pair of ranked models, or the first so many. P-values and outcomes allow for the number of all pairs."""
     check_margin(margin)

@@ -15,7 +15,8 @@ from careo.report.outside import scope_of
 from careo.report.voice import Voice
 from careo.store.run import Run
 
-_MOST_NAMED = 5
+_MOST_NAMED = 3
+_RATIO_WORTH_SAYING = 1.5
 _MOST_GROWTH = 100
 # A holdout score in the outer quarters of the repeated splits' scores is worth naming.
 _UNUSUAL_PERCENTILE = 25
@@ -66,31 +67,22 @@ class _Verdict:
         elif found.reason:
             lead = say("verdict.unsure", **values)
         elif close:
-            lead = say("verdict.leads", **values, models=self._names(close))
+            lead = say("verdict.leads", **values, models=self._names(close, most=2))
         else:
             lead = say("verdict.best" if not found.best.all() else "verdict.alone", **values)
         return [lead, *([say("verdict.identical", models=self._names(twins), count=len(twins))] if twins else [])]
 
     def beaten(self) -> list[str]:
-        found, say = self.found, self.say
+        """The nearest model that the leader beats, and the nearest of another kind, get their gaps in figures."""
+        found, run = self.found, self.found.run
         beaten = [model for model, best in enumerate(found.best) if not best]
-        nearest = next((model for model in beaten if found.adjusted[0, model] < ALPHA), None)
-        sentences = []
-        if nearest is not None:
-            pair = between(found, nearest, 0)
-            low, high = sorted(found.metric.sign * end for end in (pair.low, pair.high))
-            precision = (high - low) / 2
-            ends = {"low": self._gap(low, precision, unit=False), "high": self._gap(high, precision, unit=False)}
-            text = say(
-                "verdict.beats", leader=pair.b, model=pair.a, gap=self._gap(abs(pair.estimate), precision), **ends
-            )
-            if pair.ratio and pair.ratio_low and pair.ratio >= 1.5 and not found.metric.higher_is_better:
-                text += self._ratio(pair.a, pair.ratio, pair.ratio_low, pair.ratio_high or math.inf)
-            sentences.append(f"{text}.")
-            beaten.remove(nearest)
-        if beaten:
+        shown = [model for model in beaten if found.adjusted[0, model] < ALPHA]
+        kinds = [run.models[run.index(name)].steps for name in found.names]
+        quoted = dict.fromkeys([*shown[:1], *[model for model in shown if kinds[model] != kinds[0]][:1]])
+        sentences = [self._beats(model) for model in quoted]
+        if rest := [model for model in beaten if model not in quoted]:
             key = "verdict.also_beaten" if sentences else "verdict.beaten"
-            sentences.append(say(key, models=self._names(beaten), count=len(beaten)))
+            sentences.append(self.say(key, models=self._names(rest), count=len(rest)))
         return sentences
 
     def left_out(self) -> list[str]:
@@ -186,8 +178,8 @@ class _Verdict:
         found = self.found
         return [m for m in range(1, len(found.names)) if found.best[m] and found.identical(m, 0) == identical]
 
-    def _names(self, models: list[int]) -> str:
-        return self.say.listing([self.found.names[model] for model in models], _MOST_NAMED)
+    def _names(self, models: list[int], most: int = _MOST_NAMED) -> str:
+        return self.say.listing([self.found.names[model] for model in models], most)
 
     def _score(self, value: float) -> str:
         leader = self.standings[0]
@@ -196,10 +188,19 @@ class _Verdict:
     def _gap(self, value: float, precision: float, *, unit: bool = True) -> str:
         return gap_text(value, self.found.metric, precision, self.say, unit=unit)
 
-    def _ratio(self, model: str, ratio: float, low: float, high: float) -> str:
-        figures = {key: self.say.number(value, 2) for key, value in (("ratio", ratio), ("low", low), ("high", high))}
-        key = "verdict.ratio" if math.isfinite(high) else "verdict.open_ratio"
-        return self.say(key, model=model, metric=self.say.metric(self.found.metric), **figures)
+    def _beats(self, model: int) -> str:
+        pair, metric, say = between(self.found, model, 0), self.found.metric, self.say
+        low, high = sorted(metric.sign * end for end in (pair.low, pair.high))
+        precision = (high - low) / 2
+        ends = {"low": self._gap(low, precision, unit=False), "high": self._gap(high, precision, unit=False)}
+        text = say("verdict.beats", leader=pair.b, model=pair.a, gap=self._gap(abs(pair.estimate), precision), **ends)
+        if pair.ratio and pair.ratio_low and pair.ratio >= _RATIO_WORTH_SAYING and not metric.higher_is_better:
+            ratios = {"ratio": pair.ratio, "low": pair.ratio_low, "high": pair.ratio_high}
+            key = "verdict.open_ratio" if pair.ratio_high in (None, math.inf) else "verdict.ratio"
+            text += say(
+                key, model=pair.a, metric=say.metric(metric), **{k: say.number(v, 2) for k, v in ratios.items()}
+            )
+        return f"{text}."
 
     def _rows_needed(self, growth: float) -> str:
         run, method = self.found.run, self.found.method
