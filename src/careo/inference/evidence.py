@@ -280,7 +280,10 @@ def keep_evidence(run: Run) -> None:
     """A stored run does not keep the functions of a user's metrics, so it keeps what they showed."""
     kept = {}
     for metric in run.metrics:
-        if not isinstance(metric, BuiltInMetric) and isinstance(found := evidence(run, metric), FromPredictions):
+        found = None if isinstance(metric, BuiltInMetric) else evidence(run, metric)
+        if isinstance(found, OnFixedTest):
+            found.fixed.keep()
+        elif isinstance(found, FromPredictions):
             kept[metric.name] = {"names": found.names, "spread": plain(found.spread)}
     if kept:
         run.store.attach("spreads", kept)
