@@ -51,10 +51,19 @@ def digits():
 
 def tables():
     folder = shared_data() / "tables"
-    yield _row("parkinsons, default line-up", folder / "parkinsons.data", "--target", "status")
+    yield _row("parkinsons, default line-up", folder / "parkinsons.data", "--target", "status", "--folds", "10")
     quick = ("--model", "linear", "--model", "knn")
     yield _row("bike rentals, 2 models", folder / "day.csv", "--target", "cnt", *quick)
-    yield _row("Telco, 2 models", folder / "Telco-Customer-Churn.csv", "--target", "Churn", *quick)
+    yield _row(
+        "Telco, 2 models",
+        folder / "Telco-Customer-Churn.csv",
+        "--target",
+        "Churn",
+        "--model",
+        "linear",
+        "--model",
+        "ridge:alpha=9",
+    )
 
 
 def _simulated(work, table, *options):

@@ -7,7 +7,6 @@ import numpy as np
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding, Severity
 from careo.findings.model_kinds import UNPENALISED, final_step, is_linear
-from careo.findings.remedies import tried_remedies
 
 _REDUCTIONS = ("PCA", "TruncatedSVD", "PLS")
 _INFLATED = 10
@@ -37,6 +36,8 @@ def check(evidence: Evidence) -> Finding | None:
         return None
     named = involved[np.argsort(-inflation[involved], kind="stable")][:_MOST_COLUMNS_NAMED]
     names = table.names([table.numeric[i] for i in named])
+    from careo.findings.remedies import tried_remedies  # Loads parts of scikit-learn that most runs never need.
+
     tried = tried_remedies(evidence, linear[0])
     values = {
         "case": "exact" if exact else "near",

@@ -16,6 +16,8 @@ def check(evidence: Evidence) -> Finding | None:
     errors = {}
     for row in evidence.learners:
         wrong = run.predictions(row.name).value != target.y[run.plan.test_rows]
+        if np.count_nonzero(wrong) >= _FEW * len(run.plan) and run.completed[:, run.index(row.name)].all():
+            break
         rates, seen = evidence.row_means(row.name, wrong.astype(np.float64))
         if not seen.any() or (count := rates[seen].mean() * tested.sum()) >= _FEW:
             break

@@ -22,15 +22,17 @@ _WORST = 0.01
 _MUCH = 1 / 3
 # With normal errors the worst 1% of rows carry 8.5 times their share, and by chance up to about twice that.
 _TIMES_THEIR_SHARE = 17
-_MOST_MODELS = 10
+_MOST_MODELS, _MOST_PREDICTIONS = 10, 1_000_000
 
 
 def check(evidence: Evidence) -> Finding | None:
     metric = evidence.metric
     if not isinstance(metric, BuiltInMetric) or metric.name not in _ROW_LOSSES:
         return None
+    # Sampling rows would miss the few that matter, so a large run has fewer models looked at instead.
+    most = int(np.clip(_MOST_PREDICTIONS // evidence.opening.plan.offsets[-1], 1, _MOST_MODELS))
     cases = {}
-    for row in [row for row in evidence.learners if row.best and not evidence.is_perfect(row.mean)][:_MOST_MODELS]:
+    for row in [row for row in evidence.learners if row.best and not evidence.is_perfect(row.mean)][:most]:
         rows, losses = _row_losses(evidence, row.name)
         count = math.ceil(_WORST * len(rows))
         if not losses.any():

@@ -13,6 +13,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from careo.core.arrays import Floats
 from careo.core.candidate import steps_of
+from careo.core.splits import SplitPlan
 from careo.findings.designs import ending_in
 from careo.findings.evidence import Evidence
 from careo.findings.follow_up import candidates_named, mean_scores, quietly, rerun, same_splits
@@ -21,7 +22,7 @@ from careo.findings.table import as_outputs
 
 _VARIANCE_KEPT = 0.9
 _MOST_SELECTED = 100
-_MOST_DENSE_CELLS = 50_000_000
+_MOST_DENSE_CELLS, _MOST_CELLS_FITTED = 50_000_000, 10_000_000
 
 
 class ForwardSelection(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -57,7 +58,7 @@ def tried_remedies(evidence: Evidence, model: str) -> dict[str, Any]:
             "variable-selection": [ForwardSelection(classes), last],
         }
         remedies = [ending_in(plain, name, *scaled, *steps) for name, steps in endings.items()]
-        run = rerun(evidence, [ending_in(plain, "plain", last), *remedies], data, same_splits(evidence))
+        run = rerun(evidence, [ending_in(plain, "plain", last), *remedies], data, _affordable_splits(evidence))
         scores = mean_scores(run)
         before = scores.pop("plain")
         if evidence.is_perfect(before):
@@ -68,6 +69,12 @@ def tried_remedies(evidence: Evidence, model: str) -> dict[str, Any]:
         }
         return {"score": before, "splits": len(run.plan), "remedies": gains}
     return {"score": np.nan, "splits": 0, "remedies": {}}
+
+
+def _affordable_splits(evidence: Evidence) -> SplitPlan:
+    """Remedies share no work between splits. On a large table, where that tells, one test set is large too."""
+    plan, cells = same_splits(evidence), evidence.run.target.n_rows * len(evidence.table.numeric)
+    return plan.take(range(int(np.clip(_MOST_CELLS_FITTED // cells, 1, len(plan)))))
 
 
 def _ridge(evidence: Evidence, last: Any) -> Any:

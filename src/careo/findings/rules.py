@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING, get_args
 
@@ -47,7 +48,7 @@ def find(run: Run, experiment: "Experiment | None", earlier: Sequence[Finding] =
     has_rows = run.has_predictions and run.origin.get("source") not in _SOURCES_OF_SCORES
     for rule in (*(_ON_DATA if experiment else ()), *(_ON_PREDICTIONS if has_rows else ()), *_ON_SCORES):
         try:
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), _one_thread(experiment):
                 finding = import_module(f"careo.findings.{rule}").check(evidence)
         except Exception as error:
             # The comparison is sound without this rule, and may have taken hours.
@@ -64,3 +65,12 @@ def find(run: Run, experiment: "Experiment | None", earlier: Sequence[Finding] =
     return sorted(
         findings.values(), key=lambda each: (-get_args(Severity).index(each.severity), CODES.index(each.code))
     )
+
+
+def _one_thread(experiment: "Experiment | None") -> AbstractContextManager[None]:
+    """The rules' matrices are small: BLAS threads would only wait for each other."""
+    if experiment is None:
+        return nullcontext()
+    from careo.engines.threads import one_native_thread
+
+    return one_native_thread()

@@ -15,7 +15,7 @@ _MOST_MODELS = 30
 
 def check(evidence: Evidence) -> Finding | None:
     run = evidence.opening
-    if np.bincount(run.plan.test_rows).max() < 2:
+    if len(run.plan) == 1 or np.bincount(run.plan.test_rows).max() < 2:
         return None
     order = np.argsort(run.plan.test_rows, kind="stable")
     cases = {}

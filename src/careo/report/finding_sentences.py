@@ -152,7 +152,7 @@ def _collinear(words: Wording) -> list[str]:
     condition = say.number(values["condition_number"], 2)
     sentences = [words("found", columns=worst, count=values["count"], inflation=inflation, condition=condition)]
     if tried := [words(name, score=words.score(remedy["score"])) for name, remedy in values["remedies"].items()]:
-        sentences.append(words("tried", score=words.score(values["score"]), tried=tried))
+        sentences.append(words("tried", count=values["splits"], score=words.score(values["score"]), tried=tried))
     return sentences
 
 
