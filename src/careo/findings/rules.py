@@ -46,16 +46,10 @@ def find(run: Run, experiment: "Experiment | None", earlier: Sequence[Finding] =
     """
     evidence = Evidence(run, experiment)
     has_rows = run.has_predictions and run.origin.get("source") not in _SOURCES_OF_SCORES
-    for rule in (*(_ON_DATA if experiment else ()), *(_ON_PREDICTIONS if has_rows else ()), *_ON_SCORES):
-        try:
-            with np.errstate(all="ignore"), _one_thread(experiment):
-                finding = import_module(f"careo.findings.{rule}").check(evidence)
-        except Exception as error:
-            # The comparison is sound without this rule, and may have taken hours.
-            warnings.warn(f"careo skipped its {rule} check: {error!r}. Please report it.", RuntimeWarning, stacklevel=2)
-            continue
-        if finding:
-            evidence.found.append(Finding(**plain(finding)))
+    with np.errstate(all="ignore"), _one_thread(experiment):
+        for rule in (*(_ON_DATA if experiment else ()), *(_ON_PREDICTIONS if has_rows else ()), *_ON_SCORES):
+            if finding := _checked(rule, evidence):
+                evidence.found.append(Finding(**plain(finding)))
     findings = {finding.code: finding for finding in evidence.found}
     if experiment is None or len(experiment.candidates) < len(run.models):
         for finding in earlier:
@@ -65,6 +59,15 @@ def find(run: Run, experiment: "Experiment | None", earlier: Sequence[Finding] =
     return sorted(
         findings.values(), key=lambda each: (-get_args(Severity).index(each.severity), CODES.index(each.code))
     )
+
+
+def _checked(rule: str, evidence: Evidence) -> Finding | None:
+    try:
+        return import_module(f"careo.findings.{rule}").check(evidence)
+    except Exception as error:
+        # The comparison is sound without this rule, and may have taken hours.
+        warnings.warn(f"careo skipped its {rule} check: {error!r}. Please report it.", RuntimeWarning, stacklevel=2)
+        return None
 
 
 def _one_thread(experiment: "Experiment | None") -> AbstractContextManager[None]:
