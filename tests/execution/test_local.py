@@ -21,7 +21,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 import careo
-from careo.execution import agenda, isolation, local, pool
+from careo.execution import agenda, isolation, local, pool, watchdog
 from careo.execution.progress import _Bar
 from tests.execution.probes import Probe, assert_same, compare, fits, table
 
@@ -94,6 +94,14 @@ def test_a_fault_costs_one_split_under_default_settings(fault, cause):
 def test_a_hang_costs_one_split(n_jobs):
     result = compare({"bad": Probe(fault="hang"), "good": Probe()}, timeout=2, n_jobs=n_jobs)
     assert [(each.model, len(each.splits), each.message[:7]) for each in result.failures] == [("bad", 1, "Timeout")]
+
+
+def test_without_a_timeout_a_fit_far_slower_than_its_siblings_is_a_hang(monkeypatch):
+    monkeypatch.setattr(watchdog, "_SECONDS_BEFORE_A_HANG", 2)
+    monkeypatch.setattr(watchdog, "_TIMES_THE_SLOWEST", 5)
+    (failure,) = compare([Probe(fault="hang")], cv=6, n_jobs=2).failures
+    assert len(failure.splits) == 1
+    assert "seemed to hang" in failure.message
 
 
 @posix

@@ -83,14 +83,14 @@ def _outcome(worker: Worker, task: Task) -> Done | BaseException:
 
 def serve_on_standard_streams() -> None:
     """The entry point of a worker where forking is not safe."""
-    serve(*(os.fdopen(descriptor, mode) for descriptor, mode in zip(_set_aside_streams(), ("rb", "wb"), strict=True)))
+    requests, replies = _set_aside_streams()
+    serve(os.fdopen(requests, "rb"), os.fdopen(replies, "wb"))
 
 
 def run_nursery(preloaded: list[str]) -> None:
     """Imports the libraries once and forks workers. It never computes, so it has no threads that a fork could hang."""
-    first, second = _set_aside_streams()
-    os.close(second)
-    parent = socket.socket(fileno=first)
+    parent = socket.socket(fileno=_set_aside_streams()[0])
+    living: set[int] = set()
     for name in preloaded:
         with suppress(Exception):
             import_module(name)
@@ -100,25 +100,22 @@ def run_nursery(preloaded: list[str]) -> None:
             process = int(request[0])
             if process == FORK:
                 reply = _fork_worker(parent, socket.socket(fileno=request[1][0]))
+                living.add(reply)
             else:
                 _kill_family(process)
                 reply = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
-                _living.discard(process)
+                living.discard(process)
             parent.sendall(b"%d" % reply)
     # The parent has ended or was killed. Nothing of its run may go on, not even a fit that hangs.
-    for process in _living:
+    for process in living:
         _kill_family(process)
     os._exit(0)
-
-
-_living: set[int] = set()
 
 
 def _fork_worker(parent: socket.socket, channel: socket.socket) -> int:
     if process := os.fork():
         channel.close()
         os.setpgid(process, process)
-        _living.add(process)
         return process
     code = 1
     try:

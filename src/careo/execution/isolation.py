@@ -1,12 +1,12 @@
 """Running a job's fits in worker processes, so that a crash or a hang costs one fit."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from careo.execution.child import Surroundings
 from careo.execution.parcel import CannotSend, Parcel, SharedParcel
 from careo.execution.pool import POOL, Lost, Process
+from careo.execution.watchdog import Watchdog
 from careo.execution.worker import Done, Job, Task, lost
 
 
@@ -14,8 +14,8 @@ class Isolation:
     """The processes that hold one job. Each thread that calls `run` has one to itself meanwhile."""
 
     def __init__(self, job: Job, parcel: Parcel, timeout: float | None) -> None:
-        self._job, self._timeout = job, timeout
-        self._shared, self._surroundings = SharedParcel(parcel), Surroundings()
+        self._job, self._surroundings, self._shared = job, Surroundings(), SharedParcel(parcel)
+        self._watchdog = Watchdog(timeout)
         self._idle: list[Process] = []
         self._busy: set[Process] = set()
         self._aborted = False
@@ -52,6 +52,7 @@ class Isolation:
 
     def close(self) -> None:
         self.abort()
+        self._watchdog.close()
         while self._idle:
             process, reusable = self._idle.pop(), False
             with suppress(Lost):
@@ -90,38 +91,17 @@ class Isolation:
         except Lost:
             return tasks
         for finished, task in enumerate(tasks, 1):
-            with self._deadline(process) as overdue:
-                try:
-                    outcome = process.receive()
-                except Lost as error:
-                    if self._aborted:
-                        return ()
-                    late = overdue.is_set()
-                    cause = f"Timeout: the fit was stopped after {self._timeout:g} s" if late else f"Crash: {error}"
-                    outcome = lost(self._job, task, cause)
+            self._watchdog.begin(process, task.family)
+            try:
+                outcome = process.receive()
+            except Lost as error:
+                if self._aborted:
+                    return ()
+                outcome = lost(self._job, task, self._watchdog.end(process, completed=False) or f"Crash: {error}")
             if isinstance(outcome, BaseException):
                 raise outcome
+            self._watchdog.end(process, completed=any(piece.record.splits for piece in outcome.pieces))
             deliver(task, outcome)
             if process.was_ended:
                 return tasks[finished:]
         return ()
-
-    @contextmanager
-    def _deadline(self, process: Process) -> Iterator[threading.Event]:
-        overdue = threading.Event()
-        if self._timeout is None:
-            yield overdue
-            return
-
-        def expire() -> None:
-            overdue.set()
-            process.end()
-
-        timer = threading.Timer(min(self._timeout, threading.TIMEOUT_MAX), expire)
-        timer.daemon = True
-        timer.start()
-        try:
-            yield overdue
-        finally:
-            timer.cancel()
-            timer.join()

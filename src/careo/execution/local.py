@@ -26,6 +26,8 @@ _SECONDS_BETWEEN_LOOKS = 0.01
 # Below this many cells, starting threads and passing the GIL cost more than they gain.
 _CELLS_WORTH_THREADS = 400_000
 _CELLS_WORTH_THREADS_IN_A_FIT = 50_000
+# Each thread holds a block, so on a large table more cores would mostly cost memory.
+_CELLS_IN_FLIGHT = 50_000_000
 # Above these sizes even a library's fit may be killed for memory: any fit, and one that squares the rows.
 _CELLS_SAFE_HERE = 10_000_000
 _ROWS_SAFE_TO_SQUARE = 5_000
@@ -73,6 +75,7 @@ class LocalExecutor:
 
     def _in_threads(self, tasks: list[Task]) -> None:
         backlog, count = Backlog(tasks, self._pace), min(self._cores, len(tasks))
+        count = min(count, max(2, _CELLS_IN_FLIGHT // max([1, *(task.cells for task in tasks)])))
         if count < 2 or sum(task.cells for task in tasks) < _CELLS_WORTH_THREADS:
             self._here(backlog)
             return

@@ -1,7 +1,6 @@
 """The files that describe a run: its manifest, its target and its splits. docs/runs.md specifies them."""
 
 import json
-import os
 import re
 import zipfile
 from collections.abc import Iterator
@@ -37,8 +36,6 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         with partial.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

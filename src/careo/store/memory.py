@@ -17,7 +17,9 @@ _BYTES_IN_MEMORY = 200_000_000
 class MemoryStore:
     """Past a fixed size, predictions go to a temporary file. It has no name, so it cannot outlive the process."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, spill: bool = True) -> None:
+        """Spilling gains nothing where the caller holds the predictions anyway."""
+        self._spill = spill
         self.attachments: dict[str, Any] = {}
         self._entries: dict[str, list[tuple[Record, Predictions | Location | None]]] = {}
         self._bytes = 0
@@ -28,7 +30,7 @@ class MemoryStore:
             kept: Predictions | Location | None = piece.predictions
             if piece.predictions is not None:
                 self._bytes += sum(array.nbytes for array in vars(kept).values() if array is not None)
-                if self._bytes > _BYTES_IN_MEMORY:
+                if self._spill and self._bytes > _BYTES_IN_MEMORY:
                     self._overflow = self._overflow or _Overflow()
                     kept = self._overflow.append(piece.predictions)
             self._entries.setdefault(piece.model, []).append((piece.record, kept))
