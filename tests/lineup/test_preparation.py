@@ -52,6 +52,7 @@ SPELLINGS = {
     "nullable": lambda X: X.convert_dtypes(),
     "arrow": lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
     "categorical": lambda X: X.astype({"town": "category"}),
+    "lists": lambda X: X.assign(town=X["town"].map(lambda town: [town], na_action="ignore")),
     "objects": lambda X: X.to_numpy(object),
     "dates as text": lambda X: X.assign(day=X["day"].dt.strftime("%d/%m/%Y")),
     "time zone": lambda X: X.assign(day=X["day"].dt.tz_localize("Asia/Tokyo")),

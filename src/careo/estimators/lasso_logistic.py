@@ -27,7 +27,7 @@ class LassoLogistic(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_ = np.unique(y)
         # liblinear penalises the intercept too; a larger constant column spares it most of that.
         model = LogisticRegression(
-            C=1 / self.alpha, l1_ratio=1, solver="liblinear", intercept_scaling=10, tol=1e-3, random_state=0
+            C=1 / self.alpha, l1_ratio=1, solver="liblinear", intercept_scaling=3, tol=1e-3, random_state=0
         )
         rows = []
         for label in self.classes_[1:] if len(self.classes_) == 2 else self.classes_:

@@ -126,7 +126,8 @@ class Preparation(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             np.isnan(numbers[:, self.incomplete_]),
             *(codes[i][:, None] == marked for i, marked in self.marked_.items()),
         ]
-        joined = np.ascontiguousarray(np.hstack(parts))
+        # Trees are most of a comparison's time, and they read a table by columns.
+        joined = np.asfortranarray(np.hstack(parts))
         # Estimators refuse a table without columns; from a constant they learn the average, which is right.
         return joined if joined.size else np.zeros((len(numbers), 1))
 
@@ -140,7 +141,10 @@ def _columns(X: Any) -> list[Any]:
 
 def _factorised(column: Any) -> tuple[Ints, list[Any]]:
     """Each row's code, and the levels in order of appearance. Missing is a level too, None."""
-    codes, uniques = pd.factorize(column)
+    try:
+        codes, uniques = pd.factorize(column)
+    except TypeError:  # Lists and dicts, as JSON and Parquet can hold, do not hash.
+        codes, uniques = pd.factorize(pd.Series(column).map(str, na_action="ignore"))
     levels = uniques.tolist()
     if codes.min() >= 0:
         return codes, levels

@@ -57,8 +57,8 @@ class Features:
         """Fresh preparing steps. They are equal for all models, so each split is prepared once."""
         if self.is_sparse:
             imputing = [SimpleImputer(strategy="median")] if np.isnan(self.data.X.data).any() else []
-            # Centring would fill in the zeros.
-            return [*imputing, MaxAbsScaler()] if self.scale else imputing
+            # Centring would fill in the zeros. Unclipped, a column with one small training value makes huge ones.
+            return [*imputing, MaxAbsScaler(clip=True)] if self.scale else imputing
         if self.is_ready:
             return [StandardScaler()] if self.scale else []
         numbers, categories, dates = self.positions("number"), self.positions("category"), self.positions("date")

@@ -54,14 +54,16 @@ def _logistic(features: Features, C: float = 1.0) -> list[Any]:
 
 
 def _ridge(features: Features, alpha: float | None = None) -> list[Any]:
-    # Choosing the penalty takes a dense square matrix, which sparse tables are too large for.
-    if alpha is None and not features.is_sparse:
+    if alpha is None:
         tuned = linear_model.RidgeClassifierCV if features.for_classes else linear_model.RidgeCV
+        if features.is_sparse:
+            # Leave-one-out takes a dense square matrix, which sparse tables are too large for.
+            return [*features.steps(), tuned((0.1, 1.0, 10.0, 100.0, 1000.0), cv=_folds(features, 3))]
         return [*features.steps(), tuned(tuple(np.logspace(-3, 5, 17).tolist()))]
     if alpha == 0:
         return _linear(features)
     fixed = linear_model.RidgeClassifier if features.for_classes else linear_model.Ridge
-    return [*features.steps(), fixed(alpha or 1.0)]
+    return [*features.steps(), fixed(alpha)]
 
 
 def _lasso(features: Features, alpha: float | None = None) -> list[Any]:
@@ -69,8 +71,7 @@ def _lasso(features: Features, alpha: float | None = None) -> list[Any]:
         model = LassoLogistic(alpha or 1.0)
     elif alpha is None:
         # This penalty is in the target's units, so no one value suits every table.
-        folds = KFold(min(5, max(2, features.n_rows // 4)), shuffle=True, random_state=0)
-        model = linear_model.LassoCV(alphas=20, cv=folds, max_iter=10_000, tol=1e-3)
+        model = linear_model.LassoCV(alphas=20, cv=_folds(features, 5), max_iter=10_000, tol=1e-3)
     else:
         model = linear_model.Lasso(alpha, max_iter=10_000)
     return [*features.steps(), model]
@@ -141,6 +142,10 @@ def _svm(features: Features, C: float = 1.0, kernel: str = "rbf", gamma: float |
 
 def _least_squares(features: Features) -> Any:
     return LeastSquaresClassifier() if features.for_classes else LeastSquaresRegressor()
+
+
+def _folds(features: Features, most: int) -> Any:
+    return KFold(min(most, max(2, features.n_rows // 4)), shuffle=True, random_state=0)
 
 
 def _indicator_smoothing(features: Features) -> float:

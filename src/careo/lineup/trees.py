@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from scipy import sparse
+from sklearn.preprocessing import FunctionTransformer
+
 from careo.lineup.features import Features, on_standard_target
 
 _MOST_LEAVES_IN_A_FOREST_TREE = 50_000
@@ -31,8 +34,12 @@ def boosting(
     if lightgbm := load_lightgbm():
         kind = lightgbm.LGBMClassifier if features.for_classes else lightgbm.LGBMRegressor
         # Left to itself it times two ways of summing and takes the faster, so results could vary.
-        fixed = {"force_col_wise": True, "deterministic": True, "verbose": -1}
+        summing = "force_row_wise" if features.is_sparse or features.positions("category") else "force_col_wise"
+        fixed = {summing: True, "deterministic": True, "verbose": -1}
         model = kind(n_estimators=rounds, learning_rate=rate, max_depth=depth or -1, min_child_samples=leaf, **fixed)
+        if isinstance(features.data.X, sparse.sparray):
+            # It would convert a sparse array itself, with a warning.
+            return [*features.steps(), FunctionTransformer(sparse.csr_matrix), _steps(features, model)[-1]]
         return _steps(features, model)
     from sklearn import ensemble
 
