@@ -294,3 +294,18 @@ def test_a_model_that_explodes_on_one_row_is_beaten(metric):
     assert gap.outcome == "worse" and gap.low < gap.estimate < gap.high and (metric == "r2" or gap.ratio_low > 1)
     winner = result.winner()
     assert winner.corrected == pytest.approx(winner.mean, rel=0.1, abs=0.1)
+
+
+@pytest.mark.parametrize("metric", ["mse", "mae", "r2"])
+def test_perfect_fits_are_identical_whatever_their_rounding(numbers, metric):
+    X, _ = numbers
+    result = careo.compare(["linear", "poly:degree=2", "knn:k=3"], X, 3 * X[:, 0] + 1, metrics=metric, cv=5)
+    assert set(result.best_set()) == {"linear", "poly(degree=2)"}
+    assert result.difference("linear", "poly(degree=2)").outcome == "identical"
+    assert result.difference("knn(k=3)", "linear").ratio is None
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_score_too_large_to_square_leaves_only_its_own_model_unranked(numbers):
+    result = careo.compare(PAIR | {"wild": DummyRegressor(strategy="constant", constant=1e100)}, *numbers)
+    assert np.isfinite(result.summary()["high"]).tolist() == [True, True, False]

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from careo.inference.evidence import ALPHA, Evidence
+from careo.inference.evidence_kinds import ALPHA, Evidence
 from careo.inference.stopping import split_noise
 
 _POWER = 0.8
@@ -42,8 +42,10 @@ def _more_splits(found: Evidence, a: int, b: int, error: float) -> Literal["help
     if repeats is not None and repeats[-1] == 0:
         units = plan.n_rows if run.target.groups is None else run.target.groups.max() + 1
         return "useless" if len(plan) == units else "little"
+    if repeats is None and run.has_predictions and plan.offsets[-1] < 2 * plan.n_rows:
+        return "helps"  # Many rows have not been tested at all.
     if repeats is None and run.pools(found.metric) is not None:
-        return "helps" if plan.offsets[-1] < 3 * plan.n_rows else "little"
+        return "little"
     gaps = found.scores[:, [a]] - found.scores[:, [b]]
     noise = split_noise(gaps, np.arange(len(plan)) if repeats is None else repeats)[0]
     return "helps" if noise > error**2 * (1 - (1 - _NARROWING_WORTH_FITS) ** 2) else "useless"

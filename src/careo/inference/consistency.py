@@ -8,7 +8,8 @@ from careo.core.arrays import Bools, Floats, Ints
 from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.predictions import Predictions
 from careo.core.threads import one_native_thread
-from careo.inference.evidence import Evidence, evidence
+from careo.inference.evidence import evidence
+from careo.inference.evidence_kinds import Evidence
 from careo.inference.row_influence import row_influence
 from careo.inference.spread import Weighing
 from careo.store.run import Run

@@ -8,7 +8,8 @@ from typing import Literal, TypeAlias
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
 from careo.core.threads import one_native_thread
-from careo.inference.evidence import ALPHA, Evidence, FromScores, evidence_on, shared_splits
+from careo.inference.evidence import evidence_on, shared_splits
+from careo.inference.evidence_kinds import ALPHA, Evidence, FromScores
 from careo.inference.fixed_test import Bounds
 from careo.inference.shapes import has_ratio
 from careo.store.run import Run
@@ -61,11 +62,11 @@ def textbook(run: Run, metric: Metric, names: list[str]) -> FromScores:
 
 def between(found: Evidence, a: int, b: int, margin: float | None = None) -> Difference:
     bounds, top, bottom = found.difference(a, b), float(found.means[a]), float(found.means[b])
-    identical = a == b or (math.isclose(top, bottom, rel_tol=1e-6) and found.identical(a, b))
+    identical = found.identical(a, b)
     if identical:
         bounds = Bounds(0.0, min(bounds.low, 0.0), max(bounds.high, 0.0), 1.0)
     ratios: list[float | None] = [None] * 3
-    if has_ratio(found.metric) and bottom > 0 and top >= 0 and _never_negative(found, a, b):
+    if has_ratio(found.metric) and bottom > 0 and not found.perfect[b] and _never_negative(found, a, b):
         ratios = [top / bottom, *(None if math.isnan(end) else float(end) for end in found.ratio(a, b))]
     outcome = "identical" if identical else outcome_of(bounds, found.metric, margin)
     reason = (found.reason or "no_variance") if math.isnan(bounds.low) else ""

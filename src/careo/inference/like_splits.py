@@ -8,10 +8,18 @@ from careo.core.arrays import Bools, Ints
 from careo.core.metrics import Metric
 from careo.store.run import Run
 
+# Variances, and products of them, must stay within floating point.
+_LARGEST_SCORE = 1e70
+
+
+def has_score(run: Run, metric: Metric) -> Bools:
+    """Splits by models: where there is a score to reason with."""
+    return np.abs(run.scores(metric)) < _LARGEST_SCORE
+
 
 def like_splits(run: Run, metric: Metric) -> tuple[Bools, Ints]:
     """Which models are ranked, and the splits that they share."""
-    return common_ground(np.isfinite(run.scores(metric)) & ~cut_short(run), run.names)
+    return common_ground(has_score(run, metric) & ~cut_short(run), run.names)
 
 
 def common_ground(scored: Bools, names: Sequence[str]) -> tuple[Bools, Ints]:

@@ -7,7 +7,8 @@ import numpy as np
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
 from careo.core.threads import one_native_thread
-from careo.inference.evidence import Evidence, evidence, evidence_on
+from careo.inference.evidence import evidence, evidence_on
+from careo.inference.evidence_kinds import Evidence
 from careo.inference.multiplicity import normal_draws
 from careo.store.run import Run
 

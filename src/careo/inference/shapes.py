@@ -2,7 +2,9 @@
 
 import math
 
-from careo.core.arrays import Floats
+import numpy as np
+
+from careo.core.arrays import Bools, Floats
 from careo.core.metrics import BuiltInMetric, Metric
 
 _RATES = ("error", "accuracy")
@@ -30,6 +32,14 @@ def positive_loss(metric: Metric, scores: Floats) -> Floats:
     if is_rate(metric) or not isinstance(metric, BuiltInMetric):
         return scores * 0
     return 1 - scores if metric.name == "r2" else scores
+
+
+def is_rounding(metric: Metric, scores: Floats, y: Floats) -> Bools:
+    """Which scores of predicted numbers are those of a perfect fit, as far as floating point can tell."""
+    if not isinstance(metric, BuiltInMetric) or metric.task != "regression":
+        return np.zeros(len(scores), dtype=bool)
+    error = 1e-12 * np.abs(y).max()
+    return positive_loss(metric, scores) <= {"mse": error**2, "r2": 1e-14}.get(metric.name, error)
 
 
 def step_of(metric: Metric, n_rows: float, rarest_share: float) -> float:

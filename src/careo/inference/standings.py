@@ -9,8 +9,9 @@ from careo.core.arrays import Floats
 from careo.core.metrics import Metric
 from careo.core.threads import one_native_thread
 from careo.inference.difference import Difference, between, check_margin
-from careo.inference.evidence import ALPHA, Evidence, evidence, weigh
-from careo.inference.like_splits import cut_short
+from careo.inference.evidence import evidence, weigh
+from careo.inference.evidence_kinds import ALPHA, Evidence
+from careo.inference.like_splits import cut_short, has_score
 from careo.store.run import Run
 
 
@@ -40,7 +41,7 @@ def standings(run: Run, metric: Metric) -> list[Standing]:
     """Best first; then the models that a race dropped; last, those without a score."""
     found = evidence(run, metric)
     rows = _rows(run, found, found.best.tolist())
-    scored = np.isfinite(run.scores(metric))
+    scored = has_score(run, metric)
     dropped: dict[tuple[int, ...], list[str]] = {}
     for model in np.flatnonzero(cut_short(run) & scored.any(axis=0)):
         if run.names[model] not in found.names:

@@ -7,7 +7,8 @@ from careo.core.metrics import Metric
 from careo.inference.advice import advice_on
 from careo.inference.consistency import has_split_scores, other_winner
 from careo.inference.difference import between
-from careo.inference.evidence import ALPHA, Evidence, evidence
+from careo.inference.evidence import evidence
+from careo.inference.evidence_kinds import ALPHA, Evidence
 from careo.inference.selection import corrected_winner
 from careo.inference.standings import Standing
 from careo.report.document import Paragraph, Tone
@@ -29,7 +30,7 @@ def verdict_paragraphs(run: Run, metric: Metric, standings: list[Standing], say:
     words = _Verdict(found, standings, say)
     paragraphs: list[tuple[Tone, list[str]]] = [
         ("lead", words.lead()),
-        ("warning", [say(f"verdict.reason.{found.reason}")] if found.reason else []),
+        ("warning", [say(f"verdict.reason.{found.reason}")] if found.reason and run.has_predictions else []),
         ("plain", [*words.beaten(), *words.left_out()]),
         ("plain", words.undecided()),
         ("plain", words.holdout()),
