@@ -265,3 +265,25 @@ def test_every_kind_of_outside_run_has_a_report(tmp_path, lang):
 def test_importing_needs_no_fitting_library():
     code = "import sys, careo; print(careo.from_predictions({'y': [1., 2, 4, 3], 'm': [1.5, 2, 3, 3]}, truth='y'))"
     subprocess.run([sys.executable, "-c", f"{code}; assert not {{'sklearn', 'numba'}} & set(sys.modules)"], check=True)
+
+
+@pytest.mark.parametrize("folds", [1, 4])
+def test_a_stored_run_keeps_the_intervals_of_a_users_metric(tmp_path, folds):
+    y, a, b = np.random.default_rng(0).normal(size=(3, 40))
+    table = {"row": range(40), "split": np.arange(40) % folds, "y": y, "a": a, "b": b}
+    own = careo.Metric("own", lambda y, p: np.abs(y - p).mean(), higher_is_better=False)
+    careo.from_predictions(table, truth="y", metrics=own, store=tmp_path / "run")
+    assert_same_verdict(careo.load(tmp_path / "run"), careo.from_predictions(table, truth="y", metrics=own))
+    assert careo.load(tmp_path / "run").summary().low.notna().all()
+
+
+def test_other_tools_column_names_are_not_taken_for_models_or_folds(folds):
+    table = folds[0].query("model == 'a'").drop(columns="model").rename(columns={"prediction": "a"})
+    expected = careo.from_predictions(table, truth="y")
+    assert_same_verdict(
+        careo.from_predictions(table.rename(columns={"row": "ID", "split": "fold"}), truth="y"), expected
+    )
+    with pytest.raises(InputError, match="Keep the test rows only"):
+        careo.from_predictions(table.assign(split=["train", "test"] * 6), truth="y")
+    with pytest.raises(InputError, match="Give the splits"):
+        careo.from_predictions(table.assign(day=table.row), truth="y", time="day")

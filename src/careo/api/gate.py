@@ -12,9 +12,11 @@ from careo.api.outside import run_of
 from careo.api.result import Result
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
+from careo.core.plain import plain
 from careo.inference.difference import Difference
 from careo.inference.gate import decide, obstacle
 from careo.report.document import Document
+from careo.report.findings import finding_message
 from careo.report.gate import gate_document, gate_sentence
 from careo.report.voice import RATES, Voice
 
@@ -53,6 +55,7 @@ class Gate(Result):
         )
 
     def _fields(self, say: Voice) -> dict[str, Any]:
+        critical = [each for each in self._result.findings if each.severity == "critical"]
         return {
             "outcome": self.outcome,
             "exit_code": self.exit_code,
@@ -62,6 +65,7 @@ class Gate(Result):
             "metric": self._metric.name,
             "margin": self._margin,
             "difference": self.difference,
+            "findings": [plain(each) | {"message": finding_message(self._result._run, each, say)} for each in critical],
         }
 
 

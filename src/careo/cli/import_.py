@@ -1,13 +1,12 @@
 """careo import"""
 
-from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from careo.cli.output import Output, output_options
+from careo.cli.output import Output, command_line, comparison_output_options
 from careo.cli.tables import read_shown, reading_options
-from careo.cli.workers import Storage
 from careo.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ _OF_SPLITS = {"n_train", "n_test", "higher_is_better", "store"}
 @direction_option
 @click.option("-o", "--output", "store", metavar="DIR", help="Keep the run and its report in this folder.")
 @reading_options
-@output_options
+@comparison_output_options
 def command(
     files: tuple[str, ...],
     metrics: tuple[str, ...],
@@ -55,9 +54,17 @@ def command(
     FILE has the columns model, row and prediction, and optionally split, seed and proba_<label>;
     or one column for each model. Without a split column, it is one fixed test set.
     """
+    from careo.report.methods import running_command
+
     given = {key: value for key, value in options.items() if value is not None}
-    imported = partial(_imported, files, metrics, item_scores, given, reading | {"reader": read_shown})
-    Storage(given.get("store") or given.get("into")).show(output, lambda store: imported())
+    token = running_command.set(command_line())
+    try:
+        result = _imported(files, metrics, item_scores, given, reading | {"reader": read_shown})
+    finally:
+        running_command.reset(token)
+    output.show(result)
+    if folder := given.get("store") or given.get("into"):
+        output.write(result, Path(folder).expanduser() / "report.html")
 
 
 def _imported(

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import bdtr, betainc, betaincinv, ndtr
 
 _TAIL = 0.025
+_HALVINGS = 7
 _NORMAL_SCORES = np.linspace(-5, 5, 201)
 
 
@@ -32,8 +33,6 @@ def _lower_limit(only_a: int, only_b: int, n: int) -> float:
 
     The limit is a quantile of that product, each factor drawn from its cautious confidence distribution.
     """
-    from scipy.optimize import brentq
-
     split = only_a + only_b
     if only_a == 0:
         return -rate_interval(split, n)[1]
@@ -46,4 +45,12 @@ def _lower_limit(only_a: int, only_b: int, n: int) -> float:
         share = np.clip((1 + limit / disagreement) / 2, 0, 1)
         return float(np.average(betainc(only_a, only_b + 1, share), weights=density)) - _TAIL
 
-    return float(brentq(beyond_tail, -disagreement[-1], disagreement[-1], xtol=1e-6 / n))
+    # Bisection, since importing scipy.optimize takes longer than the whole verdict.
+    estimate = (only_a - only_b) / n
+    low, high = estimate - 3 * (split**0.5 + 2) / n, estimate
+    low, high = (max(low, 0), high) if ahead else (max(low, -1), min(high, 0))
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if beyond_tail(middle) < 0 else (low, middle)
+    below, above = beyond_tail(low), beyond_tail(high)
+    return float(low + (high - low) * below / (below - above))

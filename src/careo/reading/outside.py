@@ -31,6 +31,9 @@ from careo.store.run import Run
 
 ENGINE = "outside"
 
+_SPLIT_NAMES = ("fold", "resample")
+_ROW_NAMES = ("id", "row_id", "item", "item_id", "index", "idx")
+
 
 @dataclass(frozen=True, eq=False)
 class Tables:
@@ -53,7 +56,8 @@ class Tables:
         if not sources:
             raise InputError("no table was given.")
         reserved = [self.row, *filter(None, self.named.values()), *EXPORTED.values()]
-        parts = [Lines(self._open(each, "the table", **self.reading), self.value, reserved) for each in sources]
+        sheets = (self._open(each, "the table", **self.reading) for each in sources)
+        parts = [Lines(self._with_our_names(sheet), self.value, reserved) for sheet in sheets]
         if len(parts) == 1:
             return parts[0]
         for part in parts:
@@ -68,7 +72,13 @@ class Tables:
         elif self._splits is not None:
             layout = layout_of_splits(*self._splits)
         else:
-            return layout_of_predictions(self.lines.sheet, self._keys)
+            layout = layout_of_predictions(self.lines.sheet, self._keys)
+            if len(layout.plan) > 1 and (self.named.get("time") or self.lines.sheet.find(EXPORTED["time"])):
+                raise InputError(
+                    "with rows in time order, the predictions do not show what each split was trained on. "
+                    "Give the splits with --splits (splits= in Python)."
+                )
+            return layout
         sheet = self.lines.sheet
         if layout.plan.holdout and not (sheet.find("split") and sheet.keys("split")[1][0] == HOLDOUT):
             return Layout(layout.ids, layout.labels[:-1], replace(layout.plan, holdout=None))
@@ -108,7 +118,7 @@ class Tables:
     def _keys(self) -> tuple[Ints, Array]:
         sheet = self.lines.sheet
         # Where one line holds the truth and every model's result, and no other table is involved, nothing is joined.
-        alone = self.splits is None and self.data is None and not any(map(sheet.find, ("model", "split", "seed")))
+        alone = self._is_alone and not any(map(sheet.find, ("model", "split", "seed")))
         if alone and self.row == "row" and not sheet.find("row"):
             return (np.arange(len(sheet.frame)),) * 2
         if not sheet.find(self.row):
@@ -134,15 +144,30 @@ class Tables:
             )
         return sheet, sheet.keys("row" if sheet.find("row") else self.row)
 
+    def _with_our_names(self, sheet: Sheet) -> Sheet:
+        """An `id` column stands for `row` only where no other table could mean something else by it."""
+        others = {"split": _SPLIT_NAMES, "row": _ROW_NAMES if self.row == "row" and self._is_alone else ()}
+        taken = [sheet.find(name) for name in self.named.values()]
+        for ours, names in others.items():
+            found = [name for name in map(sheet.find, names) if name and name not in taken]
+            if found and not sheet.find(ours):
+                sheet = Sheet(sheet.frame.rename(columns={found[0]: ours}), sheet.name)
+        return sheet
+
+    @property
+    def _is_alone(self) -> bool:
+        return self.splits is None and self.data is None
+
     def _open(self, source: Any, what: str, **reading: Any) -> Sheet:
-        return open_sheet(source, what, filter(None, (self.row, self.named["groups"])), **reading)
+        keys = filter(None, (self.row, self.named["groups"], *_ROW_NAMES))
+        return open_sheet(source, what, keys, **reading)
 
 
 def outside_run(
     tables: Tables, target: Target, metrics: tuple[Metric, ...], read: Callable[[Entry], Predictions]
 ) -> Run:
     """`read` checks and converts one model's columns."""
-    layout, store, names, n_seeds = tables.layout, MemoryStore(), [], 1
+    layout, store, names, n_seeds = tables.layout, MemoryStore(spill=False), [], 1
     samples = [Sample(target, split.test, np.ones(len(split.test))) for split in layout.whole.splits]
     for entry in tables.entries():
         if len(layout.whole) == 1:

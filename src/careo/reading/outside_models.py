@@ -106,7 +106,7 @@ class Lines:
 
     @cached_property
     def _described(self) -> list[str]:
-        return ["model", "split", "seed", "failure", *self.reserved]
+        return ["model", "split", "seed", "set", "failure", *self.reserved]
 
     @cached_property
     def _free(self) -> list[str]:

@@ -105,7 +105,8 @@ def task_of(truth: Array, lines: Lines) -> Task:
     labels = pd.unique(truth)
     columns = (lines.sheet.frame[name] for name in lines.columns)
     if len(labels) <= 2:
-        others = (values[~np.isin(values, labels)] for values in (numbers(c) for c in columns if c.dtype.kind == "f"))
+        floats = (numbers(column) for column in columns if column.dtype.kind == "f")
+        others = (each[~np.isin(each, labels)] for each in floats if not (each.min() >= 0 and each.max() <= 1))
         are_quantities = any(has_fractions(each) and (np.abs(each - 0.5) > 0.5).any() for each in others)
         return "regression" if are_quantities else "classification"
     floats = (numbers(column) for column in columns if column.dtype.kind == "f")

@@ -127,9 +127,12 @@ def layout_of_splits(sheet: Sheet, keys: tuple[Ints, Array]) -> Layout:
 def layout_of_predictions(sheet: Sheet, keys: tuple[Ints, Array]) -> Layout:
     """Each split tests the rows that any model predicted in it, and trains on the others."""
     rows, ids = keys
+    if sheet.find("set"):
+        _require_test_rows(sheet, "set", sheet.keys("set")[1])
     if not sheet.find("split"):
         return _arranged(ids, np.zeros(1, dtype=int), [Split(len(ids), np.arange(len(ids)))])
     codes, labels = sheet.keys("split")
+    _require_test_rows(sheet, "split", labels)
     cells = distinct(codes * len(ids) + rows)[1]
     tests = np.split(cells % len(ids), np.searchsorted(cells, np.arange(1, len(labels)) * len(ids)))
     return _arranged(ids, labels, [Split(len(ids), test) for test in tests])
@@ -152,6 +155,16 @@ def sheet_of_pairs(pairs: Iterable[Any]) -> Sheet:
     if not parts:
         raise InputError("splits is empty. A generator can be used only once: pass a list.")
     return Sheet(pd.concat(parts, ignore_index=True), "the splits")
+
+
+def _require_test_rows(sheet: Sheet, column: str, labels: Array) -> None:
+    """Many tools mean by "split" the training, validation or test part of one data set."""
+    words = set() if labels.dtype.kind in "iu" else set(map(folded, labels))
+    if words & {"train", "training"} or ("test" in words and len(words) > 1):
+        raise InputError(
+            f"the {column} column of {sheet.name} holds {examples(labels)}, so it has training rows or others that "
+            "are not test rows. Keep the test rows only."
+        )
 
 
 def _sets(sheet: Sheet) -> Ints:

@@ -78,14 +78,15 @@ def predictions_of(entry: Entry, target: Target, *, ranks: bool) -> tuple[Predic
 
 def _of_positive(entry: Entry, target: Target, ranks: bool) -> Predictions:
     values = finite_numbers(entry, "prediction")
-    outside = (values < 0) | (values > 1)
-    if not ranks:
+    are_chances = values.min() >= 0 and values.max() <= 1
+    if not are_chances and not ranks:
         remedy = 'For decision values, name the column "score_<label>"; for quantities, set the task to regression.'
-        entry.refuse(outside, "has numbers that are neither labels nor probabilities", remedy)
-    pair = np.empty((len(values), 2))
-    pair[:, target.positive], pair[:, 1 - target.positive] = values, -values if outside.any() else 1 - values
-    labels = (pair[:, 1] > pair[:, 0]).astype(target.value_type)
-    return Predictions(labels, None, pair) if outside.any() else Predictions(labels, pair)
+        entry.refuse((values < 0) | (values > 1), "has numbers that are neither labels nor probabilities", remedy)
+    pair = np.empty((2, len(values)))
+    pair[target.positive] = values
+    np.subtract(float(are_chances), values, out=pair[1 - target.positive])
+    labels = (pair[1] > pair[0]).astype(target.value_type)
+    return Predictions(labels, pair.T) if are_chances else Predictions(labels, None, pair.T)
 
 
 def _by_class(entry: Entry, classes: Array, kind: str) -> Floats | None:

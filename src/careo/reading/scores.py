@@ -22,7 +22,7 @@ from careo.store.memory import MemoryStore
 from careo.store.pieces import Piece, Record, Remark, Side
 from careo.store.run import Run
 
-_LABEL_COLUMNS = re.compile(r"split|fold|repeat|resample|data[ _]?set|id|" + UNNAMED.pattern)
+_LABEL_COLUMNS = re.compile(r"split|fold|repeat|resample|data[ _]?set|task|name|(.*[ _])?id|" + UNNAMED.pattern)
 _LOSS_WORDS = re.compile(r"loss|error|mse|mae|mape|perplexity|deviance|(^|[^a-z])[wc]er($|[^a-z])")
 
 

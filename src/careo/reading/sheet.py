@@ -13,8 +13,9 @@ import pandas as pd
 from careo.core.arrays import Array, Ints
 from careo.core.errors import InputError
 from careo.reading.columns import typed
+from careo.reading.dialect import Dialect
 from careo.reading.names import as_list, folded, position_of, printable, quoted
-from careo.reading.table import read_table
+from careo.reading.table import read
 
 UNNAMED = re.compile(r"(unnamed:? ?0?)?")
 """R and pandas write their row numbers into a first column without a name."""
@@ -48,7 +49,7 @@ class Sheet:
         values = self.frame[self.require(column)]
         if numbers and isinstance(values.dtype, np.dtype) and values.dtype.kind in "iu":
             return distinct(values.to_numpy())
-        codes, found = pd.factorize(values)
+        codes, found = _factorized(values)
         words = pd.Series(found).astype(str).str.strip()
         if codes.min() < 0 or (words == "").any():
             line = np.append(words == "", True)[codes].argmax()
@@ -64,7 +65,7 @@ def open_sheet(source: Any, what: str, keys: Iterable[str] = (), /, **reading: A
     `reading` goes to `read_table`, or to the `reader` among it: the command's also says what it guessed.
     """
     if isinstance(source, str | PathLike):
-        reader, text = reading.pop("reader", read_table), (*_KEYS, *keys, *as_list(reading.pop("text", None)))
+        reader, text = reading.pop("reader", _read), (*_KEYS, *keys, *as_list(reading.pop("text", None)))
         frame, what = reader(source, text=text, **reading), printable(Path(source).name)
         if Path(source).suffix.lower() not in (".parquet", ".pq"):
             frame = _unguarded(frame)
@@ -77,6 +78,8 @@ def open_sheet(source: Any, what: str, keys: Iterable[str] = (), /, **reading: A
             raise InputError(f"{what} cannot be made a table: {error}.") from error
     else:
         frame = source.to_pandas() if hasattr(source, "to_pandas") else source
+        # A result must not change when the user later edits the frame.
+        frame = frame.copy() if frame is source and isinstance(frame, pd.DataFrame) else frame
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{what} must be a data frame or a file's name; got a {type(source).__name__}.")
     if any(name is not None and name not in frame.columns for name in frame.index.names):
@@ -125,6 +128,18 @@ def examples(items: Sequence[Any] | Array, count: int | None = None) -> str:
     """The first few, and how many more there are."""
     more = (len(items) if count is None else count) - _EXAMPLES
     return ", ".join(map(printable, items[:_EXAMPLES])) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _factorized(values: "pd.Series[Any]") -> tuple[Ints, Any]:
+    if isinstance(values.dtype, pd.CategoricalDtype) and not values.hasnans:
+        codes, used = distinct(values.cat.codes.to_numpy())
+        return codes, values.cat.categories[used]
+    return pd.factorize(values)
+
+
+def _read(path: str | PathLike[str], *, na: Any = None, **dialect: Any) -> pd.DataFrame:
+    """As `read_table`, without the copy that would let the frame be edited."""
+    return read([path], Dialect(na=tuple(map(str, as_list(na))), **dialect))[0].frame
 
 
 def _as_whole(words: "pd.Series[str]") -> "pd.Series[Any]":
