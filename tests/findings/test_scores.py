@@ -137,6 +137,14 @@ def test_the_guess_scores_as_a_dummy_estimator_does(worded, rng):
     assert "constant guess" in result.to_dict()["verdict"]
 
 
+def test_only_a_rare_class_brings_the_advice_to_try_auc(rng):
+    X, y = line(rng)
+    for share, advised in ((0.08, True), (0.5, False)):
+        findings = careo.compare("knn:k=1", X, rng.random(200) < share, cv=5).to_dict()["findings"]
+        (message,) = (each["message"] for each in findings if each["code"] == "no-better-than-baseline")
+        assert ("auc" in message) == advised
+
+
 def test_one_useless_model_among_good_ones_is_only_a_note(found, rng):
     finding = found(["linear", "knn:k=1"], *line(rng, 400, p=60, noise=1.5))["no-better-than-baseline"]
     assert (finding.severity, finding.models) == ("info", ["knn(k=1)"])

@@ -12,6 +12,7 @@ from careo.store.run import Run
 
 _MOST_NAMES = 3
 _SIGNIFICANT = 0.05
+_RARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,18 @@ class Wording:
             "metric": self.say.metric(self.metric),
             "model": finding.models[0] if finding.models else "",
             "models": self.few(finding.models),
-            "columns": self.few(finding.columns),
+            "columns": self.columns(finding.columns),
             "count": len(finding.columns or finding.models),
         }
         return self.say(f"findings.{finding.code}.{name}", **known | values)
 
     def few(self, names: Iterable[Any]) -> str:
-        """Columns of an array have only positions, which must not read as quantities."""
-        shown = (self.say("findings.position", n=str(name)) if isinstance(name, int) else name for name in names)
-        return self.say.listing(shown, most=_MOST_NAMES)
+        return self.say.listing(names, most=_MOST_NAMES)
+
+    def columns(self, names: Iterable[Any]) -> str:
+        """Columns with no header have only positions, which must not read as quantities."""
+        shown = (self.say("findings.position", n=str(name)) if str(name).isdigit() else name for name in names)
+        return self.few(shown)
 
     def score(self, value: float | None) -> str:
         """As precise as the ranking, but to two or three significant digits."""
@@ -128,7 +132,12 @@ def _unstable(words: Wording) -> list[str]:
 
 
 def _baseline(words: Wording) -> list[str]:
-    return [words("found", **words.scores("score", "baseline"))]
+    baseline = words.values["baseline"]
+    rare = (
+        words.metric.name in ("error", "accuracy")
+        and (1 - baseline if words.metric.higher_is_better else baseline) < _RARE
+    )
+    return [words("found", **words.scores("score", "baseline")), *([words("rare")] if rare else [])]
 
 
 def _few_errors(words: Wording) -> list[str]:
@@ -148,7 +157,7 @@ def _heavy_tail(words: Wording) -> list[str]:
 def _collinear(words: Wording) -> list[str]:
     values, say = words.values, words.say
     inflation = say.number(next(iter(values["inflation"].values())), 2)
-    worst = words.few(words.finding.columns[:_MOST_NAMES])
+    worst = words.columns(words.finding.columns[:_MOST_NAMES])
     condition = say.number(values["condition_number"], 2)
     sentences = [words("found", columns=worst, count=values["count"], inflation=inflation, condition=condition)]
     if tried := [words(name, score=words.score(remedy["score"])) for name, remedy in values["remedies"].items()]:

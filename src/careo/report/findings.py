@@ -57,7 +57,7 @@ def _price(wording: Wording) -> list[str]:
         for model, before, after in zip(price["models"], price["before"], price["after"], strict=True)
     ]
     if price["also_without"]:
-        change = say("findings.price.also_without", change=change, columns=wording.few(price["also_without"]))
+        change = say("findings.price.also_without", change=change, columns=wording.columns(price["also_without"]))
     sentences = [say("findings.price.shifts", change=change, metric=metric, shifts=shifts)]
     if price["effect"] == "winner":
         sentences.append(say("findings.price.winner", model=price["winner"], former=price["models"][0]))
