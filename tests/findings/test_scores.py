@@ -138,7 +138,7 @@ def test_the_guess_scores_as_a_dummy_estimator_does(worded, rng):
 
 
 def test_only_a_rare_class_brings_the_advice_to_try_auc(rng):
-    X, y = line(rng)
+    X, _ = line(rng)
     for share, advised in ((0.08, True), (0.5, False)):
         findings = careo.compare("knn:k=1", X, rng.random(200) < share, cv=5).to_dict()["findings"]
         (message,) = (each["message"] for each in findings if each["code"] == "no-better-than-baseline")
