@@ -46,7 +46,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value, lines=True) if type(value) is str else value,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.globals |= {"runs": _runs, "image": _image, "is_broad": _is_broad, "star": STAR, "version": __version__}
     return environment
