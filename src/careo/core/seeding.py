@@ -1,5 +1,6 @@
 """Reproducible randomness for code that was given no seed."""
 
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,10 +25,12 @@ def split_seed(run_seed: int, split_number: int) -> int:
 
 @contextmanager
 def global_seed(seed: int) -> Iterator[None]:
-    """Unseeded splitters and estimators draw from NumPy's global generator. The user's state is put back."""
-    state = np.random.get_state()  # noqa: NPY002
+    """Unseeded splitters and estimators draw from the global generators. The user's states are put back."""
+    state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
     np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
     try:
         yield
     finally:
         np.random.set_state(state)  # noqa: NPY002
+        random.setstate(python_state)

@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ from careo.core.predictions import Predictions
 from careo.core.seeding import global_seed
 from careo.core.target import Target
 from careo.engines.protocol import Answer, Request
+from careo.engines.spare_cores import on_spare_cores
 
 _OWN_THREAD_POOLS = ("lightgbm", "xgboost")
 _LIKELIEST = (
@@ -127,11 +128,8 @@ def fit(estimator: Any, X: Any, target: Target) -> Fitted:
     unweighted = target.weights is not None and not arguments
     if target.groups is not None:
         arguments |= dict.fromkeys(group_arguments(estimator), target.groups.copy())
-    if arguments:
-        with config_context(enable_metadata_routing=False):
-            estimator.fit(X, y, **arguments)
-    else:
-        estimator.fit(X, y)
+    with on_spare_cores(estimator), config_context(enable_metadata_routing=False) if arguments else nullcontext():
+        estimator.fit(X, y, **arguments)
     return Fitted(estimator, target, labels, codes, unweighted)
 
 

@@ -16,6 +16,8 @@ ENGINES = (
     "linear.wide:WideLeastSquares",
     "linear.polynomial:Polynomial",
     "search:Search",
+    "lasso:Lassos",
+    "gaussian.engine:Gaussians",
     "ensembles.engine:Ensembles",
     "pipeline.engine:Pipelines",
 )
