@@ -58,8 +58,8 @@ def test_the_verdict_follows_the_direction_and_not_the_order():
 
 def test_the_diagram_joins_the_models_that_cannot_be_told_apart():
     result = careo.across_datasets(table())
-    bars = [line.get_xdata() for line in result.plot("critical-difference").axes[0].lines if line.get_linewidth() == 3]
-    np.testing.assert_allclose(np.ravel(bars), result.summary().mean_rank, atol=0.05)
+    bars = [line.get_xdata() for line in result.plot("critical-difference").axes[0].lines if line.get_marker() == "o"]
+    np.testing.assert_allclose(np.ravel(bars), result.summary().mean_rank)
 
 
 def test_errors_are_compared_whatever_each_data_sets_unit():

@@ -287,3 +287,12 @@ def test_other_tools_column_names_are_not_taken_for_models_or_folds(folds):
         careo.from_predictions(table.assign(split=["train", "test"] * 6), truth="y")
     with pytest.raises(InputError, match="Give the splits"):
         careo.from_predictions(table.assign(day=table.row), truth="y", time="day")
+
+
+def test_the_best_of_many_equal_models_on_one_test_set_is_corrected_for_its_luck():
+    answers = pd.DataFrame(np.random.default_rng(0).random((200, 20)) < 0.7).assign(prompt="text")
+    with pytest.raises(InputError, match="--drop"):
+        careo.from_item_scores(answers)
+    result = careo.from_item_scores(answers, drop="prompt")
+    assert len(result.best_set()) == 20
+    assert abs(result.winner().corrected - 0.7) < (result.summary()["mean"].max() - 0.7) / 2

@@ -22,7 +22,7 @@ from careo.reading.outside import Tables, outside_run
 from careo.reading.outside_models import BY_CLASS, Entry
 from careo.reading.outside_rows import describe_rows, outside_target, require_same_truth, task_of
 from careo.reading.outside_values import finite_numbers, predictions_of
-from careo.reading.scores import named_metric, read_scores, scores_run
+from careo.reading.scores import named_metric, read_scores, require_natural_scale, scores_run
 from careo.reading.sheet import examples
 from careo.reading.target import class_notes
 from careo.report.methods import running_command
@@ -58,7 +58,8 @@ def from_predictions(
     `table` is a frame, a file or a list of them: long (`model`, `row`, `prediction`, and optionally `split`, `seed`
     and `proba_<label>`), or with one column a model. `truth`, `groups`, `time` and `sample_weight` name columns of
     it, of `splits` or of `data`. `splits` is a comparison, an exported table or (train, test) pairs; without it, each
-    split trains on the other rows. `into` adds the models to a comparison. `reading` goes to `read_table`.
+    split trains on the other rows. `into` adds the models to a comparison. `drop` names columns to leave out; the
+    rest of `reading` goes to `read_table`.
     """
     if into is not None and not (splits is None and store is None and metrics is None):
         raise InputError("a run that gains models keeps its splits, metrics and folder. Leave those options out.")
@@ -128,7 +129,13 @@ def from_item_scores(
     mean = Metric(named.name, named_metric(None, None).function, higher_is_better=named.higher_is_better)
     # With no truth, no other metric can be computed by mistake.
     target = replace(target, y=np.full(len(ids), np.nan))
-    run = outside_run(tables, target, (mean,), lambda entry: Predictions(finite_numbers(entry, "score")))
+
+    def read(entry: Entry) -> Predictions:
+        scores = finite_numbers(entry, "score")
+        require_natural_scale(named, scores)
+        return Predictions(scores)
+
+    run = outside_run(tables, target, (mean,), read)
     return _finished(run, "item-scores", _direction(named), store)
 
 

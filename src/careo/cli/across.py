@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from careo.cli.import_ import direction_option
+from careo.cli.import_ import direction_option, drop_option
 from careo.cli.output import Output, file_output_options
 from careo.cli.tables import read_shown, reading_options
 from careo.core.errors import InputError
@@ -15,6 +15,7 @@ from careo.core.errors import InputError
 @click.argument("sources", nargs=-1, required=True, metavar="FILE | RUN RUN...")
 @click.option("--metric", metavar="NAME", help="What the scores are, or which metric of the runs to use.")
 @direction_option
+@drop_option
 @reading_options
 @file_output_options
 def command(sources: tuple[str, ...], reading: dict[str, Any], output: Output, **rest: Any) -> None:

@@ -15,9 +15,12 @@ if TYPE_CHECKING:
 direction_option = click.option(
     "--higher-is-better/--lower-is-better", default=None, help="For scores of a metric that is not built in."
 )
+drop_option = click.option(
+    "--drop", metavar="A,B", callback=lambda _, __, names: names and names.split(","), help="Columns that are no model."
+)
 
-_OF_ITEMS = {"row", "groups", "sample_weight", "higher_is_better", "store"}
-_OF_SPLITS = {"n_train", "n_test", "higher_is_better", "store"}
+_OF_ITEMS = {"drop", "row", "groups", "sample_weight", "higher_is_better", "store"}
+_OF_SPLITS = {"drop", "n_train", "n_test", "higher_is_better", "store"}
 
 
 @click.command("import")
@@ -38,6 +41,7 @@ _OF_SPLITS = {"n_train", "n_test", "higher_is_better", "store"}
 @click.option("--n-train", type=float, help="With --n-test: FILE has one score for each split of these sizes.")
 @click.option("--n-test", type=float)
 @direction_option
+@drop_option
 @click.option("-o", "--output", "store", metavar="DIR", help="Keep the run and its report in this folder.")
 @reading_options
 @comparison_output_options

@@ -229,6 +229,10 @@ class OnFixedTest(Evidence):
     def _p_value(self, a: int, b: int) -> float:
         return self.fixed.p_value(self.names[b], self.names[a])
 
+    @property
+    def covariance(self) -> Floats | None:
+        return None if self.reason else self.fixed.covariance(self.names)
+
 
 def _kept_spread(found: Evidence) -> Spread | None:
     if isinstance(found.metric, BuiltInMetric):

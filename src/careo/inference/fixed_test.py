@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from careo.core.arrays import Bools
+from careo.core.arrays import Bools, Floats
 from careo.core.metrics import Metric
 from careo.inference.bootstrap_t import critical_values
 from careo.inference.exact_rates import paired_rate_interval, rate_interval, sign_test
@@ -90,6 +90,12 @@ class FixedTest:
         if not self.seeds(a) or not np.array_equal(self._by_seed[a], self._by_seed[b]):
             return False
         return np.array_equal(*(self._spreads.influence[self.scored.index(name)] for name in (a, b)))
+
+    def covariance(self, models: list[str]) -> Floats:
+        """Of the scores, over fresh test sets and fresh seeds."""
+        influence = self._spreads.influence[[self.scored.index(name) for name in models]]
+        by_seed = [self._seed_variance({name: 1.0})[0] for name in models]
+        return influence @ influence.T * (1 + 1 / (influence.shape[1] - 1)) + np.diag(by_seed)
 
     def keep(self) -> None:
         """A stored run lacks the function of a user's metric, so it keeps what that showed."""

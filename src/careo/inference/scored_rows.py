@@ -7,7 +7,7 @@ import numpy as np
 
 from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.formulas import Sample
-from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
 from careo.core.plain import plain
 from careo.core.predictions import Predictions
 from careo.inference.bootstrap_t import bundles_of
@@ -53,11 +53,12 @@ class ScoredRows:
 
     @property
     def score_range(self) -> tuple[float, float]:
-        if self._formula is None:
+        name = self._metric.name if self._of_items else self._formula
+        if name not in BUILT_IN:
             return -np.inf, np.inf
-        if self._formula == "r2":
+        if name == "r2":
             return -np.inf, 1.0
-        return 0.0, 1.0 if self._formula in _RATES + _RATES_BY_CLASS else np.inf
+        return 0.0, 1.0 if name in _RATES + _RATES_BY_CLASS else np.inf
 
     def zero_one(self, model: str) -> Bools | None:
         """Each row's score, where those are 0 or 1, count equally, and are independent."""

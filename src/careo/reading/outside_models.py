@@ -13,7 +13,7 @@ from careo.core.arrays import Array, Bools, Ints
 from careo.core.errors import InputError
 from careo.reading.names import folded, quoted
 from careo.reading.outside_splits import Layout
-from careo.reading.sheet import UNNAMED, Sheet, distinct
+from careo.reading.sheet import UNNAMED, Sheet, distinct, examples
 
 BY_CLASS = re.compile(r"(proba|score)_(.+)", re.IGNORECASE | re.DOTALL)
 NOT_RUN = "not run"
@@ -135,7 +135,7 @@ def _lines_by_slot(fits: Ints, slots: Ints, layout: Layout, names: Array) -> Int
         )
     raise InputError(
         f"{names[fit]} is missing rows: {layout.describe(np.flatnonzero(counts == 0))}. "
-        "Every model needs a line for every test row, or they would be judged on different rows."
+        f"Each model ({examples([*dict.fromkeys(names)])}) needs a line for every test row."
     )
 
 

@@ -17,6 +17,7 @@ from careo.reading.sheet import examples, numbers
 
 # Probabilities rounded to two decimals add up only this well, for each class.
 _ROUNDING = 0.0051
+_DROP = "Leave out a column that is no model with --drop (drop=)."
 
 
 def label_positions(labels: Sequence[Any] | Array, classes: Array) -> Ints:
@@ -40,7 +41,7 @@ def label_codes(column: "pd.Series[Any]", classes: Array) -> Ints:
 
 def finite_numbers(entry: Entry, column: str) -> Floats:
     values = numbers(entry.frame[column])
-    entry.refuse(~np.isfinite(values), f"has a {column} that is missing or not a finite number", "Correct it.")
+    entry.refuse(~np.isfinite(values), f"has a {column} that is missing or not a finite number", f"Correct it. {_DROP}")
     return values
 
 
@@ -71,7 +72,8 @@ def predictions_of(entry: Entry, target: Target, *, ranks: bool) -> tuple[Predic
     entry.refuse(
         strange,
         f"predicts {quoted(column.iloc[strange.argmax()])}, which is not a class ({examples(target.classes)})",
-        "Spell labels as the truth does. If it is a class that no test row has, list it with --classes (classes=).",
+        "Spell labels as the truth does. If it is a class that no test row has, list it with --classes (classes=). "
+        + _DROP,
     )
     raise AssertionError("a column of known labels was handled above")
 
@@ -122,7 +124,7 @@ def _has_fractions(column: "pd.Series[Any]") -> bool:
 
 
 def has_fractions(values: Floats) -> bool:
-    return any((np.abs(part - part.round()) > 0).any() for part in (values[:1000], values))
+    return any((part > np.floor(part)).any() for part in (values[:1000], values))
 
 
 def _meaning(label: Any) -> Any:

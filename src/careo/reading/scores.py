@@ -75,15 +75,16 @@ def read_scores(table: Any, metric: str | Metric | None, higher_is_better: bool 
         if (faulty := ~np.isfinite(own) & ~blank(frame[name].to_numpy(object))).any():
             raise InputError(
                 f"{quoted(name)} has {quoted(frame[name].iloc[faulty.argmax()])} for "
-                f"{quoted(list(labels)[faulty.argmax()])}, which is no finite score. Correct it or drop the column."
+                f"{quoted(list(labels)[faulty.argmax()])}, which is no finite score. Correct it, or use --drop."
             )
     chosen = named_metric(metric, higher_is_better)
-    if isinstance(chosen, BuiltInMetric) and chosen.name != "r2":
-        require_natural_scale(chosen, values)
+    require_natural_scale(chosen, values)
     return Scores(names, list(labels), values, chosen)
 
 
-def require_natural_scale(metric: BuiltInMetric, values: Floats) -> None:
+def require_natural_scale(metric: Metric, values: Floats) -> None:
+    if not isinstance(metric, BuiltInMetric) or metric.name == "r2":
+        return
     if (values < 0).any():
         raise InputError(f"{quoted(metric.name)} cannot be negative. Restore the sign of these scores.")
     if metric.task == "classification" and metric.needs != "probability" and (values > 1).any():

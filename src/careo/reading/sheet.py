@@ -24,7 +24,7 @@ _KEYS = ("row", "model", "split", "seed", "set", "failure", "dataset")
 _EXAMPLES = 3
 # R writes the number 100000 as 1e+05, and a column that once held a blank comes back as 7.0.
 _WHOLE = r"-?(0|[1-9]\d{0,17})"
-_WHOLE_AS_FLOAT = r"-?(0|[1-9]\d{0,14})(\.0+)?|[1-9]e\+0\d"
+_WHOLE_AS_FLOAT = r"-?(0|[1-9]\d{0,14})(\.0+)?|[1-9](\.\d{1,3})?e\+0[5-9]"
 # What spreadsheet_text guards: an apostrophe before something that would start a formula.
 _GUARD = r"^'('*(?:\s*[=+\-@]|[\t\r]))"
 
@@ -62,10 +62,11 @@ class Sheet:
 def open_sheet(source: Any, what: str, keys: Iterable[str] = (), /, **reading: Any) -> Sheet:
     """From a frame of any library, a dict of columns, or a file. Its `keys` are kept as written.
 
-    `reading` goes to `read_table`, or to the `reader` among it: the command's also says what it guessed.
+    Of `reading`, `drop` names columns to leave out, and `reader` replaces `read_table`, which gets the rest.
     """
+    drop = as_list(reading.pop("drop", None))
     if isinstance(source, str | PathLike):
-        reader, text = reading.pop("reader", _read), (*_KEYS, *keys, *as_list(reading.pop("text", None)))
+        reader, text = reading.pop("reader", _read), (*_KEYS, *keys, *drop, *as_list(reading.pop("text", None)))
         frame, what = reader(source, text=text, **reading), printable(Path(source).name)
         if Path(source).suffix.lower() not in (".parquet", ".pq"):
             frame = _unguarded(frame)
@@ -90,7 +91,7 @@ def open_sheet(source: Any, what: str, keys: Iterable[str] = (), /, **reading: A
         raise InputError(f"{what} has two columns named {quoted(repeated)}. Rename one.")
     if frame.empty:
         raise InputError(f"{what} has no lines.")
-    return Sheet(frame, what)
+    return Sheet(frame.drop(columns=[Sheet(frame, what).require(name) for name in drop]) if drop else frame, what)
 
 
 def distinct(values: Ints) -> tuple[Ints, Ints]:

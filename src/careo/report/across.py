@@ -107,10 +107,11 @@ def _draw_diagram(ranking: Ranking, say: Voice, figure: "Figure") -> None:
             text, (edge, y), (3 * side, 0), textcoords="offset points", fontweight=weight, ha=align, va="center"
         )
     for i, (first, last) in enumerate(cliques):
-        ends = [ranks[first] - reach / 4, ranks[last] + reach / 4]
-        axes.plot(ends, [bar * (i + 1)] * 2, color=style.INK, linewidth=3, solid_capstyle="butt")
+        # A dot for each member, so that a line which merely passes near an end is not taken for one.
+        members = ranks[first : last + 1]
+        axes.plot(members, [bar * (i + 1)] * len(members), "o-", color=style.INK, linewidth=2, markersize=3.5)
     axes.set(xlim=(1 - reach, k + reach), ylim=(bottom, 0), yticks=[], xlabel=say("across.axis"))
-    axes.set_xticks(np.unique(np.linspace(1, k, k if k <= 10 else 5).round()))
+    axes.set_xticks(range(1, k + 1, 1 + (k - 1) // 8))
     axes.xaxis.set(ticks_position="top", label_position="top")
     axes.grid(visible=False)
     for name, spine in axes.spines.items():
