@@ -91,12 +91,12 @@ def require_identical(one, other):
 def kill_runs(folder, kills, unbroken):
     splits, rng, in_flight = len(unbroken.scores()), random.Random(0), 0
     for kill in range(kills):
-        n_jobs, begun = 1 + kill % 2, fits_begun(folder)
+        n_jobs, begun, stored = 1 + kill % 2, fits_begun(folder), len(fits_stored(folder))
         process = start(folder, splits, n_jobs)
-        # The first half fall by the clock: while the folder is set up, or during the shared work.
-        while kill >= kills // 2 and fits_begun(folder) == begun:
+        # The first few fall while the folder is set up. The rest wait for new work: shared at first, then slow fits.
+        while kill >= kills // 5 and len(fits_stored(folder)) == stored and process.poll() is None:
             time.sleep(0.01)
-        time.sleep(rng.uniform(0, 0.8) * min(1, (kill + 1) ** 2 / 20))
+        time.sleep(rng.uniform(0, 0.5 if fits_begun(folder) else 0.08))
         assert process.poll() is None, "the run ended before it was killed"
         process.kill()
         process.communicate()  # Returns once the workers have gone too: they share its standard error.
@@ -106,7 +106,9 @@ def kill_runs(folder, kills, unbroken):
     require_identical(careo.load(folder / "run"), unbroken)
     assert set(fits_stored(folder).values()) == {1}
     assert fits_begun(folder) - splits <= in_flight
-    print(f"Identical after {kills} kills. Fits begun twice: {fits_begun(folder) - splits}, of {in_flight} in flight.")
+    print(
+        f"Identical after {kills} kills. Fits begun twice: {fits_begun(folder) - splits}, at most {in_flight} allowed."
+    )
 
 
 def kill_dask_workers(folder, unbroken):
