@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import IO, Any
 
-from careo.engines.threads import one_native_thread
+from careo.core.threads import one_native_thread
 from careo.execution.own_code import own_modules
 from careo.execution.parcel import Ticket
 from careo.execution.worker import Done, Task, Worker

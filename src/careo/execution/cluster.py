@@ -15,7 +15,7 @@ from distributed import KilledWorker, get_worker
 
 from careo import __version__
 from careo.core.errors import InputError
-from careo.engines.threads import one_native_thread
+from careo.core.threads import one_native_thread
 from careo.execution.backlog import Backlog, Pace
 from careo.execution.isolation import Isolation
 from careo.execution.parcel import CannotSend, Parcel, pack

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from careo.core.errors import InputError
+from careo.core.threads import one_native_thread
 from careo.engines.registry import Family
-from careo.engines.threads import one_native_thread
 from careo.execution.backlog import Backlog, Pace
 from careo.execution.crew import Crew
 from careo.execution.experiment import Workers
