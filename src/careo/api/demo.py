@@ -9,7 +9,7 @@ from careo.api.compare import compare
 from careo.api.comparison import Comparison
 from careo.planning.plans import MonteCarlo
 
-_MODELS = ["linear", "knn:k=5,20"]
+_MODELS = ["linear", "knn:k=5"]
 _RANDOM_SPLITS = MonteCarlo(100, test_size=0.2)
 
 
@@ -17,7 +17,7 @@ def demo() -> tuple[dict[str, Any], Comparison]:
     """The facts of the random split that misleads most, and a comparison that has it as the user's own."""
     X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
     repeated = compare(_MODELS, X, y, cv=_RANDOM_SPLITS)
-    scores, (best, *_, worst) = repeated.scores(), repeated.summary().index
+    scores, (best, worst) = repeated.scores(), repeated.summary().index
     split = (scores[best] - scores[worst]).idxmax()
     predictions = repeated.predictions(best)
     tested = np.isin(X.index, predictions["row"][predictions["split"] == split])
