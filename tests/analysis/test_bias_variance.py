@@ -56,7 +56,9 @@ def test_every_loss_adds_up(loss, cuts):
     models = careo.vary(KNeighborsClassifier(), n_neighbors=[1, 15])
     table = careo.bias_variance(models, X, labels, loss=loss, cv=5).summary()
     np.testing.assert_allclose(table.variance + table.bias2_plus_noise, table.loss, rtol=1e-14)
-    assert (table > 0).drop(columns="train").all(axis=None) and table.variance.is_monotonic_decreasing
+    assert (table > 0).drop(columns="train").all(axis=None)
+    # The 0-1 term is signed, so it need not grow with flexibility.
+    assert loss is None or table.variance.is_monotonic_decreasing
 
 
 def test_zero_one_variance_is_signed():

@@ -11,7 +11,7 @@ from careo.analysis.parts import Cutter
 from careo.analysis.runner import Log, running
 from careo.execution.experiment import Experiment
 
-ROUNDS = 50
+_FITS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,10 @@ class Decomposed:
     def ceiling(self) -> Bound:
         """The noise floor is at most this."""
         return tightest(self.bounds, self.loss.target.n_rows)
+
+
+def rounds_for(loss: Loss) -> int:
+    return _FITS // loss.usual_fits
 
 
 def take_apart(experiment: Experiment, loss: Loss, n_train: int | None) -> Decomposed:

@@ -1,7 +1,6 @@
 """Bias, variance and noise under a known truth, from running moments of fits to fresh samples."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -49,9 +48,9 @@ def simulate_world(experiment: Experiment, world: World, replicates: int, rng: n
 
 
 def _fresh_targets(points: Rows, count: int, rng: np.random.Generator) -> Floats:
-    """Their mean and their variance, each as replicates by points: all that a squared error needs of them."""
-    noise = rng.standard_normal((count, max(1, _FRESH_TARGETS // len(points.X)), len(points.X)))
-    return np.array([points.truth + points.noise_sd * noise.mean(axis=1), points.noise_sd**2 * noise.var(axis=1)])
+    """Replicates by draws by points."""
+    draws = max(1, _FRESH_TARGETS // len(points.X))
+    return points.truth + points.noise_sd * rng.standard_normal((count, draws, len(points.X)))
 
 
 def _fit_batch(runner: Runner, batch: range, X: Floats, y: Floats, fresh: Floats, moments: "_Moments") -> None:
@@ -60,15 +59,11 @@ def _fit_batch(runner: Runner, batch: range, X: Floats, y: Floats, fresh: Floats
     run = run_stacked(runner, batch, np.vstack([points.X, X]), target, len(points.X))
     measured, kept = like_rounds(run)
     moments.measured &= measured
-    train = run.scores(run.metric(), "train")
-    groups = np.array(batch)[kept] * len(moments.counts) // moments.replicates
-    moments.counts += np.bincount(groups, minlength=len(moments.counts))
-    rows = slice(None) if kept.all() else kept
-    present, starts = np.unique(groups, return_index=True)
-    moments.test[:, present] += np.add.reduceat(fresh[1, rows], starts)
+    train, stretches = run.scores(run.metric(), "train"), moments.enrol(batch, kept)
     for model in np.flatnonzero(moments.measured).tolist():
         predicted = run.predictions(run.names[model]).value.reshape(len(batch), -1)
-        moments.add(model, groups, predicted[rows], fresh[0, rows], train[rows, model])
+        for group, at in stretches:
+            moments.add(model, group, predicted[at], fresh[at], train[at, model])
 
 
 class _Moments:
@@ -83,15 +78,20 @@ class _Moments:
         self.first, self.second, self.test = np.zeros((3, n_models, len(self.counts), len(points.X)))
         self.train = np.zeros((n_models, len(self.counts)))
 
-    def add(self, model: int, groups: Ints, predicted: Floats, fresh: Floats, train: Floats) -> None:
-        shifted = predicted - self.origin.setdefault(model, predicted[0].copy())
-        missed = predicted - fresh
-        present, starts = np.unique(groups, return_index=True)
-        for group, (start, stop) in zip(present, pairwise([*starts, len(groups)]), strict=True):
-            self.first[model, group] += shifted[start:stop].sum(axis=0)
-            self.second[model, group] += np.einsum("rp,rp->p", shifted[start:stop], shifted[start:stop])
-            self.test[model, group] += np.einsum("rp,rp->p", missed[start:stop], missed[start:stop])
-        self.train[model, present] += np.add.reduceat(train, starts)
+    def enrol(self, batch: range, kept: Bools) -> list[tuple[int, Ints]]:
+        """Counts the batch's kept replicates, and says which of them go to each group."""
+        positions = np.flatnonzero(kept)
+        groups = (batch.start + positions) * len(self.counts) // self.replicates
+        self.counts += np.bincount(groups, minlength=len(self.counts))
+        return [(group, positions[groups == group]) for group in np.unique(groups).tolist()]
+
+    def add(self, model: int, group: int, predicted: Floats, fresh: Floats, train: Floats) -> None:
+        shifted = predicted - self.origin.setdefault(model, predicted[0])
+        missed = predicted[:, None] - fresh
+        self.first[model, group] += shifted.sum(axis=0)
+        self.second[model, group] += np.einsum("rp,rp->p", shifted, shifted)
+        self.test[model, group] += np.einsum("rdp,rdp->p", missed, missed) / fresh.shape[1]
+        self.train[model, group] += train.sum()
 
     def terms(self, pool: int) -> tuple[dict[str, Estimate], dict[str, Floats]]:
         origin = np.array([self.origin.get(model, self.points.truth) for model in range(len(self.measured))])

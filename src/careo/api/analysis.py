@@ -1,7 +1,7 @@
 """What the analyses share: their arguments, and what each of their results can do."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ def experiment_on(
     X: Any,
     y: Any,
     loss: str | None,
-    rounds: int,
+    rounds: Callable[[Loss], int],
     /,
     *,
     cv: Any = None,
@@ -42,11 +42,11 @@ def experiment_on(
     timeout: float | None = None,
     **about_rows: Any,
 ) -> tuple[Experiment, Loss]:
-    """The keywords mean what they do in `compare`. The plan has at least so many `rounds`."""
+    """The keywords mean what they do in `compare`. `rounds` says how many the plan needs for a loss."""
     workers, seed = Workers(n_jobs, executor, timeout, progress, engine), resolve_seed(random_state)
     data = make_dataset(X, y, task=task or task_of(models) or task_of_loss(loss), **about_rows)
     chosen = resolve_loss(loss, data.target)
-    candidates, plan = make_candidates(models, data, scale=scale), make_rounds(cv, data, rounds, seed, gap)
+    candidates, plan = make_candidates(models, data, scale=scale), make_rounds(cv, data, rounds(chosen), seed, gap)
     return Experiment(data, candidates, plan, (chosen.metric,), seed, workers=workers), chosen
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from careo.analysis.bias_variance import ROUNDS, Decomposed, take_apart
+from careo.analysis.bias_variance import Decomposed, rounds_for, take_apart
 from careo.analysis.estimate import columns
 from careo.analysis.u_curve import u_curves
 from careo.api.analysis import AlongFlexibility, experiment_on
@@ -22,7 +22,7 @@ def bias_variance(
     A variance needs training sets that share no row, so `n_train` is at most about half of the rows.
     `options` are those of `compare` on columns, groups, time, weights, splits, seed and workers.
     """
-    return BiasVariance(take_apart(*experiment_on(models, X, y, loss, ROUNDS, **options), n_train))
+    return BiasVariance(take_apart(*experiment_on(models, X, y, loss, rounds_for, **options), n_train))
 
 
 class BiasVariance(AlongFlexibility):

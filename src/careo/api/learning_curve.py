@@ -21,7 +21,7 @@ def learning_curve(
     `sizes` are by default 1/20, 1/10, 1/5, 1/2 and all of a split's training rows.
     `loss` and `options` are as in `bias_variance`.
     """
-    return LearningCurve(learn(*experiment_on(models, X, y, loss, ROUNDS, **options), sizes))
+    return LearningCurve(learn(*experiment_on(models, X, y, loss, lambda _: ROUNDS, **options), sizes))
 
 
 class LearningCurve(Analysis):

@@ -32,7 +32,7 @@ def optimism(
     """
     replicates = whole_number(replicates, "replicates", 0)
     noise_sd = None if noise_sd is None else from_zero(noise_sd, "noise_sd")
-    experiment, chosen = experiment_on(models, X, y, loss, ROUNDS, **options)
+    experiment, chosen = experiment_on(models, X, y, loss, lambda _: ROUNDS, **options)
     if noise_sd is not None and chosen.target.classes is not None:
         raise InputError("noise_sd is for a numeric target, and this one has classes. Leave it out, or set the task.")
     return Optimism(measure_optimism(experiment, chosen, noise_sd, replicates))

@@ -62,10 +62,8 @@ def simulation_document(simulated: Simulated, curves: Sequence[UCurve], say: Voi
     ]
 
     def details() -> list[Section]:
-        errors = Section(
-            say("simulation.errors"),
-            [_standard_errors(simulated, replace(figures, precision=figures.precision / 10), say)],
-        )
+        finer = replace(figures, precision=figures.precision / 10)
+        errors = Section(say("simulation.errors"), [_standard_errors(simulated, finer, say)])
         return [errors, *methods_of(log, [scope, say("simulation.methods")], ["geman"], say)]
 
     return Document(say("simulation.title"), say.lang, sections, details)
