@@ -17,6 +17,7 @@ from careo.report import style
 from careo.report.figures import figure_of
 from careo.report.mistakes import confusion, hard_rows
 from careo.report.voice import Voice
+from careo.store.layout import MANIFEST
 
 
 class Fragile(RegressorMixin, BaseEstimator):
@@ -204,6 +205,16 @@ def test_the_command_follows_the_locale_unless_told(cli, arguments, monkeypatch)
     monkeypatch.setenv("LC_ALL", "es_AR.UTF-8")
     assert "intervalo del 95%" in cli(*arguments).out
     assert "95% interval" in cli(*arguments, "--lang", "en").out
+
+
+def test_a_report_overwrites_neither_the_data_nor_a_run(cli, arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = arguments[1].read_bytes()
+    for name in ("./my iris.csv", f"run/{MANIFEST}"):
+        done = cli(*arguments, "--report", name)
+        assert (done.code, done.out) == (2, "")
+        assert "another name" in done.err
+    assert arguments[1].read_bytes() == data
 
 
 @pytest.mark.parametrize("extra", [["--report", "r.docx"], ["--figure", "ranking"], ["--margin", "0"]])

@@ -1,10 +1,12 @@
 """How a command shows its result, and writes it to files."""
 
 import json
+import os
 import shlex
 import sys
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -75,9 +77,20 @@ def _output(
     from careo.report.voice import language_of_locale
 
     endings = {report_path(path).suffix.lower() for path in reports}
+    _protect_inputs(reports)
     if figure is not None and endings.isdisjoint(PICTURES):
         raise InputError(f"--figure needs a picture to write, such as --report {figure}.png.")
     return Output(as_json, lang or language_of_locale(), reports, figure, margin)
+
+
+def _protect_inputs(reports: tuple[str, ...]) -> None:
+    """A report may replace an earlier one, but never a file that the command reads."""
+    given = (value for name, value in click.get_current_context().params.items() if name != "reports")
+    texts = [each for value in given for each in (value if isinstance(value, tuple) else [value]) if type(each) is str]
+    read = {os.path.realpath(Path(text).expanduser()) for text in texts if text.lower().endswith(ENDINGS)}
+    for report in reports:
+        if os.path.realpath(report_path(report)) in read:
+            raise InputError(f'the report would overwrite "{report}", which this command uses. Give it another name.')
 
 
 def _options(*report_flags: str, margin: bool = False) -> Decorator:

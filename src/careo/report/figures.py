@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+from unicodedata import east_asian_width
 
 from cycler import cycler
 from matplotlib import style as matplotlib_style
@@ -96,9 +97,7 @@ def pdf_pages(charts: Sequence[Chart]) -> bytes:
 @contextmanager
 def _styled() -> Iterator[None]:
     """Starts from matplotlib's defaults: a user's dark theme or TeX setting must not reach a report."""
-    installed = set(fontManager.get_font_names())
-    fonts = {"font.family": ["sans-serif", *(name for name in _WIDE_SCRIPT_FONTS if name in installed)]}
-    with matplotlib_style.context(["default", _SETTINGS, fonts]):
+    with matplotlib_style.context(["default", _SETTINGS]):
         yield
 
 
@@ -114,3 +113,7 @@ def _keep_text_literal(figure: Figure) -> None:
     for text in figure.findobj(Text):
         text.set_parse_math(False)
         text.set_text(printable(text.get_text(), lines=True))
+        if any(east_asian_width(character) == "W" for character in text.get_text()):
+            installed = set(fontManager.get_font_names())
+            # Several of these fonts have no bold, and matplotlib would complain.
+            text.set(fontfamily=["sans-serif", *filter(installed.__contains__, _WIDE_SCRIPT_FONTS)], weight="normal")

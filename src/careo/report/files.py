@@ -12,6 +12,7 @@ from careo.report.document import Chart, Document
 
 PICTURES = (".png", ".svg", ".pdf")
 ENDINGS = (".html", ".md", ".tex", ".csv", ".json", *PICTURES)
+_RUN_MANIFEST = "careo-run.json"
 
 
 def report_path(path: str | PathLike[str], figure: str | None = None) -> Path:
@@ -19,6 +20,8 @@ def report_path(path: str | PathLike[str], figure: str | None = None) -> Path:
     path = Path(path).expanduser()
     if path.suffix.lower() not in ENDINGS:
         raise InputError(f'cannot tell the format of "{path}". End its name with one of {", ".join(ENDINGS)}.')
+    if path.name == _RUN_MANIFEST:
+        raise InputError(f'"{path.name}" is the file that describes a stored run. Give the report another name.')
     if path.is_dir():
         raise InputError(f'"{path}" is a folder. Name a file for the report.')
     if figure is not None and path.suffix.lower() not in PICTURES:
