@@ -158,6 +158,16 @@ def test_no_text_of_a_chart_is_cut_off_or_overlaps(lang):
             assert all(box.count_overlaps(boxes) == 1 for box in boxes), chart.kind
 
 
+def test_training_seeds_are_not_described_as_splits(tmp_path):
+    scores = np.random.default_rng(0).random((2, 60))
+    table = pd.DataFrame({"seed": np.arange(60) // 20, "row": np.arange(60) % 20, "a": scores[0], "b": scores[1]})
+    result = careo.from_item_scores(table)
+    text = result.report(tmp_path / "r.md").read_text("utf-8")
+    assert "the same 20 test rows, averaged over up to 3 training seeds" in text
+    assert "regression" not in text
+    assert kinds(result) == ["ranking", "differences"]
+
+
 def test_long_names_keep_both_ends():
     assert style.label("short") == "short"
     assert style.label("KNeighborsClassifier(n_neighbors=3)") == "KNeighborsClassifier(\nn_neighbors=3)"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from careo.core.arrays import Ints
+from careo.inference.fixed_test import is_fixed
 from careo.report.board import Board
 from careo.report.document import Section
 from careo.report.methods import methods_sections
@@ -13,6 +14,7 @@ from careo.report.voice import Voice
 from careo.store.run import Run
 
 _MOST_NAMED = 12
+_WITHOUT_A_TARGET = ("scores", "item-scores", "search")
 
 
 def comparison_methods(board: Board) -> list[Section]:
@@ -25,7 +27,7 @@ def comparison_methods(board: Board) -> list[Section]:
 def _data(run: Run, say: Voice) -> Iterator[str]:
     target = run.target
     yield say("methods.models", count=len(run.names), models=say.listing(run.names, _MOST_NAMED))
-    if run.has_predictions and not run.origin.get("stand_ins"):
+    if not run.origin.get("stand_ins") and run.origin.get("source") not in _WITHOUT_A_TARGET:
         yield say(f"methods.{target.task}", rows=target.n_rows, classes=target.n_classes)
     if target.weights is not None:
         yield say("methods.weights")
@@ -35,7 +37,9 @@ def _plan(run: Run, say: Voice) -> Iterator[str]:
     plan = run.plan
     sizes = {"train": _span(plan.train_sizes, say), "test": _span(plan.test_sizes, say)}
     repeats = 0 if plan.repeats is None else int(plan.repeats[-1]) + 1
-    if len(plan) == 1:
+    if run.origin.get("seeds") and is_fixed(run):
+        yield say("methods.seeds", count=len(plan), **sizes)
+    elif len(plan) == 1:
         yield say("methods.single" if plan.train_sizes[0] else "methods.test_only", **sizes)
     elif plan.kind == "leave-one-out":
         yield say("methods.leave_one_out", count=len(plan))

@@ -21,6 +21,15 @@ class Paragraph:
     label: str = ""
     """A short tag before the text, such as a finding's code."""
 
+    @property
+    def labelled(self) -> str:
+        return f"{self.label}: {self.text}" if self.label else self.text
+
+    @property
+    def is_notice(self) -> bool:
+        """Renderers name its tone in words, since colour may be missing."""
+        return self.tone in ("info", "warning", "critical")
+
 
 @dataclass(frozen=True)
 class Table:

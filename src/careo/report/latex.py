@@ -58,8 +58,8 @@ def _escaped(text: str) -> str:
 
 def _blocks(part: Part, say: Voice) -> list[str]:
     if isinstance(part, Paragraph):
-        text = _escaped(f"{part.label}: {part.text}" if part.label else part.text)
-        if part.tone in ("info", "warning", "critical"):
+        text = _escaped(part.labelled)
+        if part.is_notice:
             return [rf"\textbf{{{say(f'common.tone.{part.tone}')}.}} {text}"]
         return [rf"\textbf{{{text}}}" if part.tone == "lead" else text]
     if isinstance(part, Code):

@@ -27,8 +27,8 @@ def escaped(text: str) -> str:
 
 def _blocks(part: Part, say: Voice) -> list[str]:
     if isinstance(part, Paragraph):
-        text = _paragraph(f"{part.label}: {part.text}" if part.label else part.text)
-        if part.tone in ("info", "warning", "critical"):
+        text = _paragraph(part.labelled)
+        if part.is_notice:
             return [f"> **{say(f'common.tone.{part.tone}')}** {text}"]
         return [f"**{text}**" if part.tone == "lead" else text]
     if isinstance(part, Code):

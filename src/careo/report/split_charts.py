@@ -9,6 +9,7 @@ import numpy as np
 
 from careo.analysis.flexibility import Ladder, ladders
 from careo.core.arrays import Floats, Ints
+from careo.inference.fixed_test import is_fixed
 from careo.report import style
 from careo.report.board import GUARANTEED, Board
 from careo.report.document import Chart
@@ -140,9 +141,9 @@ def _family(board: Board, ladder: Ladder, figure: "Figure") -> None:
 
 
 def _scores_worth_drawing(board: Board) -> Floats:
-    """The leader's; none where a test set is one row, since that is a row's loss and not a score."""
+    """The leader's; none where a test set is one row, or where the splits are only seeds on one test set."""
     single = board.run.plan.test_sizes.max() == 1 and board.run.pools(board.metric) is None
-    return np.empty(0) if single or not board.ranked else board.split_scores(board.leader.name)
+    return np.empty(0) if single or is_fixed(board.run) or not board.ranked else board.split_scores(board.leader.name)
 
 
 def _running_mean(scores: Floats) -> Floats:

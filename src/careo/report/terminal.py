@@ -75,10 +75,10 @@ def _hanging(text: Text, console: Console) -> list[Text]:
 
 def _paragraph(paragraph: Paragraph, say: Voice, console: Console) -> list[Text]:
     text, label, style = printable(paragraph.text), printable(paragraph.label), _STYLES.get(paragraph.tone, "")
-    if paragraph.tone in ("info", "warning", "critical"):
+    if paragraph.is_notice:
         tag = say(f"common.tone.{paragraph.tone}") + (f" ({label})" if label else "")
         return _hanging(Text.assemble((f"{tag}:", style), " ", text), console)
-    return _wrapped(Text(f"{label}: {text}" if label else text, style), console, min(console.width, _WIDEST_PROSE))
+    return _wrapped(Text(printable(paragraph.labelled), style), console, min(console.width, _WIDEST_PROSE))
 
 
 def _table(table: Table, console: Console) -> Iterator[Text]:
