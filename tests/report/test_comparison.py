@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from threadpoolctl import threadpool_limits
 
 import careo
+from careo.core.note import Note
 from careo.report import style
 from careo.report.figures import figure_of
 from careo.report.mistakes import confusion, hard_rows
@@ -73,6 +75,13 @@ def test_the_table_says_what_qualifies_each_number(troubled):
     assert "No MSE for broken: it failed on too many splits." in text
     assert text.count("fragile failed on 1 of 5 splits: ValueError: singular") == 1
     assert "tuned most often chose alpha=0.1: on 5 of 5 splits." in text
+
+
+def test_an_unfinished_run_says_so_in_its_verdict(troubled):
+    result = careo.Comparison(replace(troubled._run, notes=(Note("runs.unfinished", {"splits": 5, "planned": 9}),)))
+    warning = Voice().note(result._run.notes[0])
+    assert warning in result.to_dict()["verdict"]
+    assert words(result).count(warning) == 1
 
 
 def test_a_hopeless_model_does_not_flatten_the_chart(troubled):

@@ -15,6 +15,7 @@ from careo.report.voice import Voice
 from careo.store.run import Run
 
 _FINDINGS_ABOVE_THE_TABLE = 3
+_UNFINISHED = "runs.unfinished"
 _ONLY_FOR_BUILT_IN = ("reading.roles", "reading.left_out")
 
 
@@ -30,7 +31,8 @@ def comparison_document(
     board = Board(run, metric or run.metric(), standings, findings, say, margin)
     others = [board.on(other) for other in run.metrics if other != board.metric]
     lead, *rest = verdict_paragraphs(run, board.metric, standings, say)
-    verdict = [lead, *headline_paragraphs(run, findings, say), *_margin_paragraphs(board), *rest]
+    unfinished = [Paragraph(say.note(note), "warning") for note in run.notes if note.key == _UNFINISHED]
+    verdict = [lead, *unfinished, *headline_paragraphs(run, findings, say), *_margin_paragraphs(board), *rest]
     tables = [ranking_table(board), *([other_metrics_table(board, others)] if others else [])]
     sections = [
         Section(say("comparison.verdict"), verdict),
@@ -78,7 +80,10 @@ def _title(run: Run, say: Voice) -> str:
 def _notes(run: Run, say: Voice) -> list[Paragraph]:
     built_in = any(model.built_in for model in run.models)
     notes = [note for note in run.notes if built_in or not note.key.startswith(_ONLY_FOR_BUILT_IN)]
-    return [*(Paragraph(say.note(note), "aside") for note in notes), *warning_paragraphs(run, say)]
+    return [
+        *(Paragraph(say.note(note), "aside") for note in notes if note.key != _UNFINISHED),
+        *warning_paragraphs(run, say),
+    ]
 
 
 def _margin_paragraphs(board: Board) -> list[Paragraph]:
