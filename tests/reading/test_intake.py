@@ -60,7 +60,7 @@ def test_roles_are_inferred_and_the_frame_is_left_alone(library):
     data = make_dataset(frame, Y)
     assert data.X is frame
     assert {column.name: column.role for column in data.columns} == {name: role for name, (_, role) in ROLES.items()}
-    assert "as identifiers: row, shuffled, customerID, ticket" in said(data) and "texto libre: review" in said(
+    assert "as identifiers: row, shuffled, customerID, ticket" in said(data) and "review, por ser texto" in said(
         data, "es"
     )
     position = list(ROLES).index
@@ -206,6 +206,7 @@ def test_zeros_and_caps_are_not_taken_for_codes(value):
         ({"y": Y[1:]}, "40 rows, but y has 39"),
         ({"y": np.c_[Y, Y]}, r"one value for each row; got shape \(40, 2\)"),
         ({"y": pd.Series([[0, 1], [1]] * 20)}, "a row holds several"),
+        ({"y": changed(Y, slice(5), -99)}, "-99 fills 5 rows"),
         ({"y": None}, "y is missing"),
         ({"y": "Churn"}, "not a frame"),
         ({"X": FRAME, "y": "chrun"}, 'Did you mean "Churn"'),

@@ -303,6 +303,9 @@ def test_limits_refuse_before_the_content_is_held(monkeypatch, tmp_path):
     book.save(tmp_path / "stray.xlsx")
     with pytest.raises(InputError, match="1,000,000 rows by 16,384 columns"):
         read_table(tmp_path / "stray.xlsx")
+    with monkeypatch.context() as capped, pytest.raises(InputError, match="limit of 1 MiB of memory"):
+        capped.setattr(limits, "memory_cap", lambda: 2**20)
+        read("a,b\n" + "1,2\n" * 2**16)
     monkeypatch.setattr(limits, "ALWAYS_UNPACKED", 2**20)
     for packed in (gzip.compress(b"0" * 2**22), zipped(table=b"0" * 2**22)):
         with pytest.raises(InputError, match="250 times its size"):

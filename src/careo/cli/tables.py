@@ -1,5 +1,7 @@
 """Options that name a table and its columns. The command gets `X`, `y` and the like for the Python call."""
 
+import math
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +10,7 @@ import click
 from careo.cli.options import Decorator, bundle
 from careo.cli.output import note
 from careo.core.errors import InputError
+from careo.reading.limits import memory_cap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +26,9 @@ def read_shown(path: str, **reading: Any) -> "pd.DataFrame":
 
 
 def _read(paths: Sequence[str], reading: dict[str, Any], needed: Callable[[str], bool]) -> list["Reading"]:
+    if math.isfinite(memory_cap()):
+        # Arrow's own allocator reserves a gigabyte at a time, which counts against the cap. It is chosen on import.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from careo.reading.dialect import Dialect
     from careo.reading.table import read
     from careo.report.reading import reading_line

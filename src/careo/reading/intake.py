@@ -82,9 +82,10 @@ def make_dataset(
     is_categorical = isinstance(
         getattr(series_of(X, named["y"]) if "y" in named else y, "dtype", None), pd.CategoricalDtype
     )
+    task = task or ("classification" if classes is not None or is_categorical else None)
     target = make_target(
         vectors["y"],
-        task=task or ("classification" if classes is not None or is_categorical else None),
+        task=task,
         positive=positive,
         groups=vectors.get("groups"),
         time=vectors.get("time"),
@@ -92,11 +93,11 @@ def make_dataset(
         name=name,
         rows=rows,
     )
-    if target.classes is None and na is None:
+    if na is None and (target.classes is None or not task):
         require_no_missing_code(target)
     if holdout is not None:
         _require_two_sides(target.y, n_holdout, target.classes)
-    notes += class_notes(target, guessed=task is None and classes is None and not is_categorical)
+    notes += class_notes(target, guessed=not task)
     return Dataset(chosen, target, columns, n_holdout, (*notes, *role_notes))
 
 

@@ -25,7 +25,7 @@ def require_size(n_bytes: int, name: str, packed: int | None = None) -> None:
             f"{name} unpacks to over {MOST_EXPANSION} times its size, which is the limit. If it really is a table, "
             "unpack it yourself first."
         )
-    if n_bytes * _MEMORY_A_BYTE > (cap := _memory_cap()):
+    if n_bytes * _MEMORY_A_BYTE > (cap := memory_cap()):
         raise InputError(
             f"{name} is too large to read within this process's limit of {cap / 2**20:,.0f} MiB of memory. "
             "Raise that limit, or use a sample of the rows."
@@ -42,7 +42,7 @@ def require_shape(n_rows: int, n_columns: int, name: str, most_cells: int = MOST
         )
 
 
-def _memory_cap() -> float:
+def memory_cap() -> float:
     if sys.platform == "win32":
         return float("inf")
     import resource

@@ -107,8 +107,10 @@ def find_label(label: Any, labels: Sequence[Any] | Array) -> int:
 
 def require_no_missing_code(target: Target) -> None:
     """Stops at a frequent whole number far outside the target's other values, such as -200 or 9999."""
-    y = target.y
-    for side, code in ((-1, y.min()), (1, y.max())):
+    y = target.decode(target.y)
+    if y.dtype.kind not in "iuf":
+        return
+    for side, code in ((-1, float(y.min())), (1, float(y.max()))):
         if code % 1 or not code or (count := np.count_nonzero(y == code)) < max(3, len(y) / 200):
             continue
         rest = y[y != code]
@@ -117,7 +119,9 @@ def require_no_missing_code(target: Target) -> None:
         nines = set(f"{abs(code):.0f}") == {"9"} and abs(code) > 9
         # The only negative value beside a measured quantity needs less distance to be suspect.
         alone = code <= -9 and low >= 0 and gap > 0.05 * (high - low)
-        if (alone or gap > (0.5 if nines else 3) * (high - low)) and len(np.unique(rest[:10000])) >= 5:
+        far = alone or gap > (0.5 if nines else 3) * (high - low)
+        # Among a few values, only one that looks like a code is suspect.
+        if far and len(np.unique(rest[:10000])) >= (2 if alone or nines else 5):
             raise InputError(
                 f"{code:.0f} fills {count:,} rows of the target {quoted(target.name)}, whose other values lie from "
                 f"{low:g} to {high:g}. If it stands for missing, add --na {code:.0f}; if it is a real value, add "
