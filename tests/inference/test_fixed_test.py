@@ -94,3 +94,16 @@ def test_models_that_never_disagree_are_identical_but_the_gap_is_still_uncertain
     found = fixed(Target(y, np.arange(2)), "error", a=y, b=y)
     assert found.identical("a", "b")
     assert found.difference("a", "b").high == pytest.approx(1 - 0.025 ** (1 / 50))
+
+
+@pytest.mark.parametrize(
+    ("only_a", "only_b", "n"), [(1, 49, 50), (9000, 8000, 10**6), (400, 110, 600), (9000, 0, 10**6)]
+)
+def test_exact_limits_are_quantiles_of_the_melded_distribution(only_a, only_b, n):
+    rng, split = np.random.default_rng(0), only_a + only_b
+    lead = 2 * rng.beta(only_a, only_b + 1, 100_000) - 1
+    most = rng.beta(split + 1, n - split, len(lead)) if n > split else 1
+    drawn = lead * np.where(lead > 0, rng.beta(split, n - split + 1, len(lead)), most)
+    assert paired_rate_interval(only_a, only_b, n)[0] == pytest.approx(
+        np.quantile(drawn, 0.025), abs=0.05 * drawn.std()
+    )

@@ -5,8 +5,6 @@ from numbers import Real
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from careo.api.comparison import Comparison
 from careo.api.outside import run_of
 from careo.api.result import Result
@@ -46,13 +44,8 @@ class Gate(Result):
         return gate_sentence(self._decision, self._new, self._old, self._metric, self._margin, say)
 
     def _document(self, say: Voice) -> Document:
-        run, means = self._result._run, []
-        if self.difference:
-            means = [float(np.nanmean(run.scores(self._metric)[:, run.index(name)])) for name in (self._new, self._old)]
-        findings = self._result.findings
-        return gate_document(
-            run, self._sentence(say), self.difference, means, self._metric, self._margin, findings, say
-        )
+        run, findings = self._result._run, self._result.findings
+        return gate_document(run, self._sentence(say), self.difference, self._metric, self._margin, findings, say)
 
     def _fields(self, say: Voice) -> dict[str, Any]:
         critical = [each for each in self._result.findings if each.severity == "critical"]
@@ -87,7 +80,7 @@ def gate(
     chosen = run.metric(metric)
     if margin is not None and not (isinstance(margin, Real) and 0 <= margin < math.inf):
         raise InputError(f"the margin is how much worse the new model may be: a number from 0 up; got {margin!r}.")
-    if margin is not None and margin >= 1 and chosen.name in _SHARES and np.nanmax(run.scores(chosen)) <= 1:
+    if margin is not None and margin >= 1 and chosen.name in _SHARES:
         raise InputError(
             f"a margin of {margin:g} would pass any model, since {chosen.name} lies between 0 and 1. "
             f"For {margin:g}%, give {margin / 100:g}."

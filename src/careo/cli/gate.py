@@ -29,7 +29,8 @@ def command(run: str, markdown: bool, output: Output, **rest: Any) -> int:
         raise InputError("choose --json or --markdown. To have both, write one to a file: -o gate.md.")
     result = gate(run, **rest)
     if markdown:
-        click.echo(as_markdown(result._document(Voice(output.lang))), nl=False)
+        document = result._document(Voice(output.lang))
+        click.echo(as_markdown(document, document.sections), nl=False)
         for path in output.reports:
             output.write(result, path)
     else:

@@ -5,7 +5,6 @@ from scipy.special import bdtr, betainc, betaincinv, ndtr
 
 _TAIL = 0.025
 _HALVINGS = 7
-_NORMAL_SCORES = np.linspace(-5, 5, 201)
 
 
 def rate_interval(successes: int, n: int) -> tuple[float, float]:
@@ -38,12 +37,16 @@ def _lower_limit(only_a: int, only_b: int, n: int) -> float:
         return -rate_interval(split, n)[1]
     ahead = betainc(only_a, only_b + 1, 0.5) < _TAIL
     shape = (split, n - split + 1) if ahead else (split + 1, n - split)
-    disagreement = betaincinv(*shape, ndtr(_NORMAL_SCORES)) if shape[1] else np.ones(len(_NORMAL_SCORES))
-    density = np.exp(-(_NORMAL_SCORES**2) / 2)
+    # Where s is the more uncertain factor, the integrand over d is smooth, and a few nodes are enough.
+    is_smooth = min(only_a, only_b) > 100 and (only_a - only_b) ** 2 < 4 * only_a * only_b
+    nodes = np.linspace(-5, 5, 15 if is_smooth else 201)
+    disagreement = betaincinv(*shape, ndtr(nodes)) if shape[1] else np.ones(len(nodes))
+    density = np.exp(-(nodes**2) / 2)
+    density /= density.sum()
 
     def beyond_tail(limit: float) -> float:
         share = np.clip((1 + limit / disagreement) / 2, 0, 1)
-        return float(np.average(betainc(only_a, only_b + 1, share), weights=density)) - _TAIL
+        return float(betainc(only_a, only_b + 1, share) @ density) - _TAIL
 
     # Bisection, since importing scipy.optimize takes longer than the whole verdict.
     estimate = (only_a - only_b) / n

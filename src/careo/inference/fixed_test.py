@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from careo.core.arrays import Bools, Floats
+from careo.core.arrays import Array, Floats
 from careo.core.metrics import Metric
 from careo.inference.bootstrap_t import critical_values
 from careo.inference.exact_rates import paired_rate_interval, rate_interval, sign_test
@@ -36,7 +36,7 @@ class FixedTest:
         self._run, self._metric, self._rows = run, metric, ScoredRows(run, metric)
         self._by_seed = {name: own[np.isfinite(own)] for name, own in zip(run.names, run.scores(metric).T, strict=True)}
         self.scored = [name for name, own in self._by_seed.items() if len(own)]
-        self._successes: dict[str, Bools | None] = {}
+        self._successes: dict[str, Array | None] = {}
         self._differences: dict[tuple[str, str], Bounds] = {}
 
     @property
@@ -52,7 +52,7 @@ class FixedTest:
     def score(self, model: str) -> Bounds:
         estimate = self._estimate(model)
         if (successes := self._zero_one(model)) is not None:
-            return Bounds(estimate, *rate_interval(int(np.count_nonzero(successes)), len(successes)))
+            return Bounds(estimate, *rate_interval(_count(successes), self.n_units))
         bounds, (least, most) = self._combine(estimate, {model: 1.0}), self._rows.score_range
         return Bounds(estimate, max(bounds.low, least), min(bounds.high, most))
 
@@ -106,9 +106,11 @@ class FixedTest:
         self._run.index(model)
         return float(self._by_seed[model].mean()) if self.seeds(model) else np.nan
 
-    def _zero_one(self, model: str) -> Bools | None:
+    def _zero_one(self, model: str) -> Array | None:
+        """As bits, which makes a table of all pairs quick."""
         if model not in self._successes:
-            self._successes[model] = self._rows.zero_one(model) if self.seeds(model) == 1 else None
+            scores = self._rows.zero_one(model) if self.seeds(model) == 1 else None
+            self._successes[model] = None if scores is None else np.packbits(scores, axis=0)
         return self._successes[model]
 
     def _disagreements(self, a: str, b: str) -> tuple[int, int] | None:
@@ -116,7 +118,7 @@ class FixedTest:
         first, second = self._zero_one(a), self._zero_one(b)
         if first is None or second is None:
             return None
-        return int(np.count_nonzero(first > second)), int(np.count_nonzero(second > first))
+        return _count(first & ~second), _count(second & ~first)
 
     @cached_property
     def _spreads(self) -> Spreads:
@@ -155,3 +157,7 @@ class FixedTest:
         if not parts.sum():
             return 0.0, 1.0
         return parts.sum(), 1 / np.sum((parts / parts.sum()) ** 2 / (counts - 1))
+
+
+def _count(bits: Array) -> int:
+    return int(np.bitwise_count(bits).sum(dtype=np.uint32))

@@ -17,8 +17,8 @@ from careo.store.run import Run
 
 _RATES = ("error", "accuracy")
 _RATES_BY_CLASS = ("balanced_accuracy", "auc", "average_precision", "f1")
-# So many random bundles give the standard error of all their rows to within 1%.
-_MOST_UNITS = 10_000
+# So many random bundles give the standard error of all their rows to about 1%.
+_MOST_UNITS = 4000
 _JACKKNIFE_UNITS = 100
 _FEWEST_STRETCHES = 8
 _KEPT = "test-set-spreads"
@@ -103,7 +103,12 @@ class ScoredRows:
 
     def _on_mean(self, values: Array) -> Floats:
         """As `row_influence`, but centred after bundling, which spares several passes over a million rows."""
-        sums = np.bincount(self._bundles, values if self._run.target.weights is None else values * self._sample.weights)
+        if self._run.target.weights is not None:
+            values = values * self._sample.weights
+        if values.dtype == bool:
+            sums = np.bincount(self._bundles[np.flatnonzero(values)], minlength=len(self._bundle_weights))
+        else:
+            sums = np.bincount(self._bundles, values)
         total = self._bundle_weights.sum()
         return (sums - self._bundle_weights * (sums.sum() / total)) / total
 

@@ -20,6 +20,7 @@ from careo.core.note import Note
 from careo.core.predictions import Predictions
 from careo.core.splits import HOLDOUT, SplitPlan
 from careo.core.target import Target
+from careo.core.threads import one_native_thread
 from careo.reading.names import quoted
 from careo.reading.outside_models import NOT_RUN, Entry, Lines
 from careo.reading.outside_rows import EXPORTED, Source
@@ -163,6 +164,7 @@ class Tables:
         return open_sheet(source, what, keys, **reading)
 
 
+@one_native_thread()
 def outside_run(
     tables: Tables, target: Target, metrics: tuple[Metric, ...], read: Callable[[Entry], Predictions]
 ) -> Run:

@@ -65,9 +65,9 @@ def predictions_of(entry: Entry, target: Target, *, ranks: bool) -> tuple[Predic
         codes = label_codes(column, target.classes)
         if codes.min() >= 0:
             return Predictions(codes, probability, decision), False
-    entry.refuse(column.isna().to_numpy(), "has missing predictions", "Fill them in.")
     if target.n_classes == 2 and scores is None and _has_fractions(column):
         return _of_positive(entry, target, ranks), True
+    entry.refuse(column.isna().to_numpy(), "has missing predictions", "Fill them in.")
     strange = label_codes(column, target.classes) < 0
     entry.refuse(
         strange,
@@ -79,15 +79,16 @@ def predictions_of(entry: Entry, target: Target, *, ranks: bool) -> tuple[Predic
 
 
 def _of_positive(entry: Entry, target: Target, ranks: bool) -> Predictions:
-    values = finite_numbers(entry, "prediction")
+    values = numbers(entry.frame["prediction"])
     are_chances = values.min() >= 0 and values.max() <= 1
+    values = values if are_chances else finite_numbers(entry, "prediction")
     if not are_chances and not ranks:
         remedy = 'For decision values, name the column "score_<label>"; for quantities, set the task to regression.'
         entry.refuse((values < 0) | (values > 1), "has numbers that are neither labels nor probabilities", remedy)
     pair = np.empty((2, len(values)))
     pair[target.positive] = values
     np.subtract(float(are_chances), values, out=pair[1 - target.positive])
-    labels = (pair[1] > pair[0]).astype(target.value_type)
+    labels = (values > are_chances / 2 if target.positive else values < are_chances / 2).view(target.value_type)
     return Predictions(labels, pair.T) if are_chances else Predictions(labels, None, pair.T)
 
 
