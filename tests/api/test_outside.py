@@ -153,11 +153,12 @@ def test_lines_that_do_not_fit_the_splits_are_refused_with_examples(folds, chang
         careo.from_predictions(change(table), truth="y", splits=pairs)
 
 
-def test_a_truth_that_differs_from_the_runs_is_refused():
+def test_a_truth_that_differs_from_the_runs_is_refused(tmp_path):
     X, y, _, _ = rows()
     result = careo.compare(regressors(), X, y, cv=3)
-    with pytest.raises(InputError, match="another truth than expected for rows 0, 1, 2"):
-        careo.from_predictions(long_table(result, y[::-1]), truth="y", splits=result)
+    for splits in (result, *careo.export(result, splits=tmp_path / "s.csv")):
+        with pytest.raises(InputError, match="another truth than expected for rows 0, 1, 2"):
+            careo.from_predictions(long_table(result, y[::-1]), truth="y", splits=splits)
 
 
 def test_a_misspelt_argument_is_not_taken_for_a_reading_option(folds):
@@ -296,3 +297,14 @@ def test_the_best_of_many_equal_models_on_one_test_set_is_corrected_for_its_luck
     result = careo.from_item_scores(answers, drop="prompt")
     assert len(result.best_set()) == 20
     assert abs(result.winner().corrected - 0.7) < (result.summary()["mean"].max() - 0.7) / 2
+
+
+def test_importing_again_serves_nothing_stale_and_spares_a_fitted_run(tmp_path):
+    X, y, _, _ = rows()
+    for miss in (1, 2):
+        careo.from_predictions({"y": y, "m": y + miss}, truth="y", store=tmp_path / "again")
+        assert careo.load(tmp_path / "again").scores().iloc[0, 0] == pytest.approx(miss**2)
+    fitted = careo.compare(regressors(), X, y, cv=3, store=tmp_path / "fitted")
+    with pytest.raises(InputError):
+        careo.from_predictions({"y": y, "m": y + 1}, truth="y", store=tmp_path / "fitted")
+    assert_same_verdict(careo.load(tmp_path / "fitted"), fitted)

@@ -107,3 +107,9 @@ def test_exact_limits_are_quantiles_of_the_melded_distribution(only_a, only_b, n
     assert paired_rate_interval(only_a, only_b, n)[0] == pytest.approx(
         np.quantile(drawn, 0.025), abs=0.05 * drawn.std()
     )
+
+
+@pytest.mark.parametrize(("n", "has_interval"), [(3, False), (9, True)])
+def test_a_constant_gap_gets_the_sign_test(n, has_interval):
+    found = fixed(Target(np.zeros(n)), "mae", a=np.full(n, 0.7), b=np.full(n, 0.1)).difference("a", "b")
+    assert found.p_value == pytest.approx(2.0 ** (1 - n)) and np.isfinite(found.low) == has_interval

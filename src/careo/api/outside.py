@@ -63,9 +63,7 @@ def from_predictions(
     """
     if into is not None and not (splits is None and store is None and metrics is None):
         raise InputError("a run that gains models keeps its splits, metrics and folder. Leave those options out.")
-    named = _columns(
-        y=truth or "truth" if isinstance(truth, str | None) else truth, groups=groups, time=time, weights=sample_weight
-    )
+    named = _columns(y="truth" if truth is None else truth, groups=groups, time=time, weights=sample_weight)
     base = run_of(into) if into is not None else run_of(splits) if _is_run(splits) else None
     tables = Tables(table, "prediction", row, named, base or splits, data, reading)
     asked = [metrics] if isinstance(metrics, str | Metric) else as_list(metrics)
@@ -77,7 +75,7 @@ def from_predictions(
         target, known = base.target, known_rows(base)
         if truth is not None and not any(source.sheet.find(truth) for source in tables.sources):
             tables.lines.sheet.require(truth)
-    for source in tables.sources[base is None :]:
+    for source in tables.sources[1:] if base is None else tables.sources:
         require_same_truth(source, truth or "truth", target, known)
     chosen = base.metrics if base is not None and not asked else resolve_metrics(asked, target)
     guessed: list[str] = []
@@ -89,7 +87,7 @@ def from_predictions(
         return predictions
 
     run = outside_run(tables, target, chosen, read)
-    notes = class_notes(target, guessed=False)
+    notes = []
     if guessed:
         label = printable(target.decode(np.array(target.positive)))
         notes.append(Note("outside.of_positive", {"models": examples(guessed), "label": label}))
@@ -99,7 +97,8 @@ def from_predictions(
             '(probabilities go in columns "proba_<label>") and a test set on which it is defined.'
         )
     if base is not None and into is not None:
-        return Comparison(_added(base, run), findings=findings)
+        return Comparison(replace(_added(base, run), notes=(*base.notes, *run.notes, *notes)), findings=findings)
+    notes += class_notes(target, guessed=False)
     return _finished(run, "predictions", notes, store, findings=findings, stand_ins=not known.all())
 
 

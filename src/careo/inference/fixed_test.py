@@ -13,6 +13,8 @@ from careo.inference.exact_rates import paired_rate_interval, rate_interval, sig
 from careo.inference.scored_rows import ScoredRows, Spreads
 from careo.store.run import Run
 
+_ROUNDING = 1e-12
+
 
 class Bounds(NamedTuple):
     """A 95% interval and, for a difference, the two-sided p-value that agrees with it."""
@@ -143,8 +145,11 @@ class FixedTest:
         # Each source keeps its own critical value, so that two or three seeds are not taken for many.
         below, above = np.sqrt(np.square(critical) * variance + stdtrit(seed_freedom, 0.975) ** 2 * seed_variance)
         reach = below if estimate > 0 else above
-        if not reach:
-            return Bounds(estimate, estimate, estimate, float(estimate == 0))
+        if reach <= _ROUNDING * abs(estimate):
+            # A figure that is the same on every unit shows no more than the sign test does.
+            p_value = sign_test(n, 0) if estimate else 1.0
+            end = estimate if p_value < 0.05 or not estimate else np.nan
+            return Bounds(estimate, end, end, p_value)
         share = seed_variance / (variance + seed_variance)
         freedom = 1 / ((1 - share) ** 2 / (n - 1) + share**2 / seed_freedom)
         p_value = 2 * stdtr(freedom, -abs(estimate) / reach * stdtrit(freedom, 0.975))

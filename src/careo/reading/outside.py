@@ -136,6 +136,10 @@ class Tables:
             return None
         if isinstance(given, str | PathLike | dict) or hasattr(given, "columns"):
             sheet = self._open(given, "the splits")
+            # Exported splits describe the rows under careo's names, whatever the user's tables call them.
+            ours = {"y": "truth", **EXPORTED}
+            theirs = {ours[key]: name for key, name in self.named.items() if name and not sheet.find(name)}
+            sheet = Sheet(sheet.frame.rename(columns=theirs), sheet.name)
         elif isinstance(given, Iterable):
             sheet = sheet_of_pairs(given)
         else:
