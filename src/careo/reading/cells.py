@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,12 +16,12 @@ from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.errors import InputError
 from careo.core.note import Note
 from careo.reading import dates
+from careo.reading.casts import PROBE, plain_comma_numbers, plain_dates, plain_numbers
 from careo.reading.dialect import Dialect
 from careo.reading.grid import Grid
 from careo.reading.names import folded, printable, quoted
 from careo.reading.numbers import MARKS, Mark, are_strays, flags, is_number, missing_words, parse_numbers
 
-_PROBE = 64
 MOST_LABELS = 100
 EXACT = 2**53
 _THOUSANDS_POINTS = r"^\s*[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)\s*$"
@@ -74,7 +73,7 @@ class _Column:
     @cached_property
     def sample(self) -> list[str]:
         """The first words that stand for something."""
-        words = self.words[:_PROBE]
+        words = self.words[:PROBE]
         return words.filter(~missing_words(words)).to_pylist()
 
     def spread(self, values: Array, blank: object) -> Array:
@@ -100,7 +99,7 @@ class Typist:
         for column in columns:
             if folded(column.name) in self._written or column.name in self.grids[0].declared:
                 typed[column.name] = self._declared(column)
-            elif (times := _plain_dates(column.cells)) is not None:
+            elif (times := plain_dates(column.cells)) is not None:
                 typed[column.name] = times
             else:
                 self._find_numbers(column)
@@ -128,12 +127,15 @@ class Typist:
         return text.dictionary_encode() if column.name in self.grids[0].declared else text
 
     def _find_numbers(self, column: _Column) -> None:
-        values = _plain_numbers(column.cells)
+        values = plain_numbers(column.cells)
         if values is not None:
             column.readings["."] = values
             if column.name not in self._pointed and self._might_be_grouped(column):
                 column.readings[","] = column.spread(parse_numbers(column.words, ","), np.nan)
             column.tells = len(column.readings) == 1 and column.name not in self._pointed and has_fractions(values)
+            return
+        if column.name not in self._pointed and (values := plain_comma_numbers(column.cells)) is not None:
+            column.readings[","], column.tells = values, True
             return
         if not any(map(is_number, column.sample)):
             return
@@ -153,7 +155,7 @@ class Typist:
 
     def _might_be_grouped(self, column: _Column) -> bool:
         """Whether each point in it could stand between thousands, as in 1.234."""
-        for cells in (column.cells[:_PROBE], column.cells):
+        for cells in (column.cells[:PROBE], column.cells):
             fitting = pc.or_kleene(
                 pc.match_substring_regex(cells, _THOUSANDS_POINTS), pc.invert(pc.match_substring(cells, "."))
             )
@@ -197,7 +199,7 @@ class Typist:
         )
 
     def _other(self, column: _Column) -> pa.Array:
-        if column.sample and all(word.lower() in _TRUTHS for word in column.sample) and len(column.words) <= _PROBE:
+        if column.sample and all(word.lower() in _TRUTHS for word in column.sample) and len(column.words) <= PROBE:
             truths = pa.array([_TRUTHS.get(word.lower()) for word in column.words.to_pylist()], pa.bool_())
             return truths.take(pa.array(column.codes, mask=column.codes < 0))
         if dates.mostly_dates(column.sample) and (times := self._dates(column)) is not None:
@@ -272,30 +274,8 @@ def is_composed(words: pa.Array) -> bool:
     return not pc.any(pc.match_substring_regex(words, r"[\p{M}\x{a0}\x{1100}-\x{11ff}]")).as_py()
 
 
-def _plain_numbers(cells: pa.ChunkedArray) -> Floats | None:
-    """The quick way, for numbers as a program writes them. A few cells go first, since failing is slow."""
-    for prepare in (pa.chunked_array, _without_missing_words):
-        with suppress(pa.ArrowInvalid):
-            prepare(cells[:_PROBE]).cast(pa.float64())
-            return prepare(cells).cast(pa.float64()).to_numpy()
-    return None
-
-
-def _plain_dates(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    if re.match(r"\d{4}-\d\d-", cells[0].as_py() or ""):
-        with suppress(pa.ArrowInvalid):
-            cells[:_PROBE].cast(pa.timestamp("us"))
-            return cells.cast(pa.timestamp("us"))
-    return None
-
-
-def _without_missing_words(cells: pa.ChunkedArray) -> pa.Array:
-    words = pc.utf8_trim_whitespace(cells).combine_chunks()
-    return pc.if_else(missing_words(words), None, words)
-
-
 def has_fractions(values: Floats) -> bool:
-    return any((np.floor(part) < part).any() for part in (values[:_PROBE], values))
+    return any((np.floor(part) < part).any() for part in (values[:PROBE], values))
 
 
 def _has_unknown_truths(columns: dict[str, pa.Array]) -> bool:
