@@ -12,11 +12,11 @@ from sklearn.utils.validation import has_fit_parameter
 from careo.core.dataset import Dataset
 from careo.core.splits import Split
 from careo.core.target import Target
+from careo.core.threads import one_native_thread
 from careo.engines.block import Block
 from careo.engines.protocol import Request
 from careo.engines.refit import Refit
 from careo.engines.registry import find_families
-from careo.engines.threads import one_native_thread
 from careo.planning.given import from_indices
 
 N = 90

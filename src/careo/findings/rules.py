@@ -74,6 +74,6 @@ def _one_thread(experiment: "Experiment | None") -> AbstractContextManager[None]
     """The rules' matrices are small: BLAS threads would only wait for each other."""
     if experiment is None:
         return nullcontext()
-    from careo.engines.threads import one_native_thread
+    from careo.core.threads import one_native_thread
 
     return one_native_thread()
