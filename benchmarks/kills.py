@@ -96,6 +96,8 @@ def kill_runs(folder, kills, unbroken):
         # The first few fall while the folder is set up. The rest wait for new work: shared at first, then slow fits.
         while kill >= kills // 5 and len(fits_stored(folder)) == stored and process.poll() is None:
             time.sleep(0.01)
+        while kill >= 3 * kills // 5 and fits_begun(folder) == begun and process.poll() is None:
+            time.sleep(0.01)
         time.sleep(rng.uniform(0, 0.5 if fits_begun(folder) else 0.08))
         assert process.poll() is None, "the run ended before it was killed"
         process.kill()
