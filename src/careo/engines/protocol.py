@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from careo.core.arrays import Array, Bools, Ints
+from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.dataset import Dataset
 from careo.core.predictions import Need, Predictions
 from careo.core.target import Target
@@ -101,6 +101,13 @@ class Engine(ABC):
 
     @abstractmethod
     def predict(self, block: Block) -> Answer: ...
+
+    def predict_with_training_mse(self, block: Block) -> tuple[Answer, Floats, Floats] | None:
+        """For a block without training rows, where their squared error can be had without predicting them.
+
+        Gives the answer, that error as models by splits, and the training target's variance on each split.
+        """
+        return None
 
     def answer(self, predictions: Predictions, served: Bools) -> Answer:
         """From whole arrays. `served` is models by splits, and False declines."""

@@ -12,7 +12,7 @@ from careo.core.arrays import Floats
 from careo.core.candidate import Candidate
 from careo.core.dataset import Dataset
 from careo.core.formulas import Sample
-from careo.core.metrics import Metric
+from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.predictions import Predictions
 from careo.engines.block import Block
 from careo.engines.protocol import Answer, Engine, Request
@@ -90,10 +90,10 @@ class Worker:
 
     def _run(self, engine: Engine, block: Block, members: tuple[int, ...]) -> Done:
         started = time.perf_counter()
-        answer = engine.predict(block)
+        block, answer, training_scores = self._predict(engine, block)
         seconds = (time.perf_counter() - started) / answer.engines.size
         tested = _at_test_places(answer.predictions, block)
-        scores = self._score(block, answer, tested)
+        scores = self._score(block, answer, tested) | training_scores
         numbers, sizes = np.array(block.numbers), block.test_mask.sum(axis=1)
         remarks: dict[int, list[Remark]] = {}
         for model, split, kind, text in answer.remarks:
@@ -118,6 +118,17 @@ class Worker:
                 pieces.append(remarks_only(name, own_remarks))
         declined = [(members[model], block.numbers[split]) for model, split in answer.declined()]
         return Done(pieces, declined, time.perf_counter() - started)
+
+    def _predict(self, engine: Engine, block: Block) -> tuple[Block, Answer, dict[tuple[Side, str], Floats]]:
+        """Training rows are most of the rows, and are not predicted where the engine knows their scores without."""
+        metrics = self.job.metrics
+        if block.with_train and all(isinstance(m, BuiltInMetric) and m.name in ("mse", "rmse", "r2") for m in metrics):
+            tests = replace(block, with_train=False)
+            if found := engine.predict_with_training_mse(tests):
+                answer, mse, variance = found
+                known = {"mse": mse, "rmse": np.sqrt(mse), "r2": 1 - mse / np.where(variance > 0, variance, np.nan)}
+                return tests, answer, {("train", metric.name): known[metric.name] for metric in metrics}
+        return block, engine.predict(block), {}
 
     def _score(self, block: Block, answer: Answer, tested: Predictions) -> dict[tuple[Side, str], Floats]:
         target, answered = self.job.data.target, answer.engines != ""

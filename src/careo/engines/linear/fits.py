@@ -25,6 +25,10 @@ class Fits:
     """Models by splits by the Gram table's columns by outputs."""
     slack: Floats
     """Models by splits: how far a prediction may be off. Infinite where there is no answer."""
+    training_mse: Floats
+    """Models by splits, for one output. NaN unless the moments give it to eight digits."""
+    training_variance: Floats
+    """Of the output, for each split."""
 
 
 class Fitter:
@@ -45,7 +49,8 @@ class Fitter:
     @np.errstate(all="ignore")
     def fit(self, splits: list[Split]) -> Fits:
         shape = (len(self.penalties), len(splits))
-        fits = Fits(np.zeros((*shape, self.gram.table.shape[1], self.gram.q)), np.full(shape, np.inf))
+        coefficients = np.zeros((*shape, self.gram.table.shape[1], self.gram.q))
+        fits = Fits(coefficients, np.full(shape, np.inf), np.full(shape, np.nan), np.full(len(splits), np.nan))
         # Behind a scaler the penalty changes with the split, so the closed form holds only without one.
         one_out = all(len(split.test) == 1 and split.listed_train is None for split in splits)
         if one_out and not (self.scaled and (self.penalties.any() or self.cutoffs.any())):
@@ -76,6 +81,16 @@ class Fitter:
         unpenalised = attempt.open() & (self.penalties == 0)[:, None]
         for split in np.flatnonzero(unpenalised.any(axis=0)).tolist():
             attempt.refine_on_rows(split, matrices[split], unpenalised[:, split])
+        if self.gram.q == 1:
+            self._add_training_errors(moments, fits, at)
+
+    def _add_training_errors(self, moments: FullMoments, fits: Fits, at: Ints) -> None:
+        p = self.gram.p
+        slopes = fits.coefficients[..., 0][:, at, :p].transpose(1, 2, 0)
+        squares = moments.squares[:, p:] + (slopes * (moments.matrix @ slopes - 2 * moments.cross)).sum(axis=1)
+        size = np.sqrt(moments.magnitude[:, p:]) + (np.sqrt(moments.magnitude[:, None, :p]) @ np.abs(slopes))[:, 0]
+        fits.training_mse[:, at] = np.where(squares > 1e8 * _EPS * size**2, squares, np.nan).T / moments.weight
+        fits.training_variance[at] = moments.squares[:, p] / moments.weight
 
 
 class _Attempt:
