@@ -27,7 +27,7 @@ def coverage(cell, datasets, fits):
             np.array(part) for part in zip(*(each[position] for each in found), strict=True)
         )
         truth = scores[..., 0].mean(axis=0) if truths is None else truths[position]
-        width = np.median(scores[..., 2] - scores[..., 1], axis=0) / (2 * 1.96 * scores[..., 0].std(axis=0))
+        width = np.nanmedian(scores[..., 2] - scores[..., 1], axis=0) / (2 * 1.96 * scores[..., 0].std(axis=0))
         rows.append(
             {
                 "metric": name_of(metric),

@@ -18,7 +18,8 @@ _TAIL = 0.025
 # allowance for that. These constants were chosen on the settling cells of the calibration study.
 _FOR_A_STABLE_MODEL = 1.2
 _FOR_INSTABILITY = 0.75
-_FOR_A_RARE_CLASS = 0.8
+_FOR_A_RARE_CLASS = 0.5
+_FOR_TIMIDITY = 1.8
 _LEAST_FOR_A_GAP = 1.45
 _MOST_INSTABILITY = 2.0
 # Excess kurtosis of the square of a normal error: tails beyond this count as heavy.
@@ -133,25 +134,31 @@ class RepeatedSplits:
         return shapes.logarithmic(centre, reach, tail_reach)
 
     @cached_property
-    def _allowance(self) -> Floats:
-        instability = np.minimum(self._spread.instability, _MOST_INSTABILITY)
-        return (_FOR_A_STABLE_MODEL + _FOR_INSTABILITY * instability) * self._class_mix
+    def _for_training(self) -> Floats:
+        return _FOR_A_STABLE_MODEL + _FOR_INSTABILITY * np.minimum(self._spread.instability, _MOST_INSTABILITY)
+
+    @cached_property
+    def _for_class_mix(self) -> Floats:
+        """The training set's class mix moves a classifier's threshold, which stratified splits never show.
+
+        That matters most where the threshold lies deep inside the rare class.
+        """
+        return 1 + self._rarity * (_FOR_A_RARE_CLASS + _FOR_TIMIDITY * self._spread.timidity)
 
     @property
-    def _class_mix(self) -> float:
-        """The training set's class mix moves a classifier's threshold, which stratified splits never show."""
-        rarity = max(1 - self._spread.rarest_share, 0) if shapes.feels_class_mix(self._metric) else 0
-        return 1 + _FOR_A_RARE_CLASS * rarity
+    def _rarity(self) -> float:
+        return max(1 - self._spread.rarest_share, 0) if shapes.feels_class_mix(self._metric) else 0
 
     def _hit(self, score: Floats | float) -> Floats:
         """How far one more hit on the rare class lifts a score. A model with next to none shows no variance."""
-        return np.square(2 - score) * self._step * self._class_mix * shapes.feels_class_mix(self._metric)
+        return np.square(2 - score) * self._step * (1 + self._rarity) * shapes.feels_class_mix(self._metric)
 
     @cached_property
     def _own(self) -> tuple[Floats, Floats, Floats]:
         """Each mean's variance, its critical value, and the one towards large losses."""
         spread = self._spread
-        variance, freedom = self._combined(spread.by_units.diagonal() * self._allowance, spread.by_splits.diagonal())
+        by_units = spread.by_units.diagonal() * self._for_training * self._for_class_mix
+        variance, freedom = self._combined(by_units, spread.by_splits.diagonal())
         # A variance that rests on a few large losses is itself uncertain (Satterthwaite), and heavy tails promise more.
         doubt = np.maximum(spread.kurtosis, 0) / 2 + np.maximum(
             spread.kurtosis - _USUAL_KURTOSIS / spread.unit_freedom, 0
@@ -165,9 +172,11 @@ class RepeatedSplits:
         spread = self._spread
         own, gaps = spread.by_units.diagonal(), gap_variances(spread.by_units)
         both = own[:, None] + own
+        training, class_mix = (
+            _share((own * each)[:, None] + own * each, both) for each in (self._for_training, self._for_class_mix)
+        )
         # As far as two models err on the same rows, what they owe to their training rows cancels too.
-        usual = _share((own * self._allowance)[:, None] + own * self._allowance, both)
-        allowance = np.maximum(1 + (usual - 1) * np.minimum(_share(gaps, both), 1), _LEAST_FOR_A_GAP)
+        allowance = np.maximum(1 + (training - 1) * np.minimum(_share(gaps, both), 1), _LEAST_FOR_A_GAP) * class_mix
         # Two steps stand for the disagreements that so few rows happened to miss.
         by_units = gaps * allowance + 2 * self._step**2
         one_hit = self._hit(np.maximum.outer(spread.means, spread.means))

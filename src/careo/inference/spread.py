@@ -1,6 +1,7 @@
 """How much the mean scores would move with fresh data, as far as the rows and the splits of one run show."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,8 +14,10 @@ from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.predictions import Predictions
 from careo.inference.dependence import Dependence, bundled
 from careo.inference.row_influence import row_influence
+from careo.inference.shapes import feels_class_mix
 from careo.store.run import Run
 
+_PREDICTIONS_WORTH_THREADS = 1_000_000
 _JACKKNIFE_BLOCKS = 30
 _ROWS_TO_MEASURE_INSTABILITY = 20_000
 # Where it cannot be measured, instability is taken to be that of one nearest neighbour.
@@ -38,6 +41,8 @@ class Spread:
     split_freedom: float
     instability: Floats
     """How much a row's loss varies with the training set, against how much it varies between rows."""
+    timidity: Floats
+    """1 for a classifier that never names the rarest class, 0 if it does so as often as that class occurs."""
     kurtosis: Floats
     """Excess kurtosis of each mean: near 1 if one unit holds all its variance, near 0 if many share it."""
     n_rows: float
@@ -74,20 +79,19 @@ class Weighing:
 
 
 class _Partition:
-    """One division of the rows into independent units, and what each unit adds to the error of each model's mean."""
+    """One division of the rows into independent units."""
 
     def __init__(self, weighing: Weighing, units: Ints) -> None:
         self.of_predictions = units[weighing.rows]
         self.shares: Array = np.bincount(units, weighing.row_shares)[: self.of_predictions.max() + 1]
         self.count = max(1 / float(self.shares @ self.shares), 2)
-        self.totals: list[Array] = []
 
-    def covariance(self) -> Floats:
-        totals = np.array(self.totals)
+    def covariance(self, totals: Floats) -> Floats:
+        """`totals` is models by units: what each unit adds to the error of each mean."""
         return totals @ totals.T * self.count / (self.count - 1)
 
-    def kurtosis(self) -> Floats:
-        squares = np.square(self.totals)
+    def kurtosis(self, totals: Floats) -> Floats:
+        squares = np.square(totals)
         shares = squares / np.maximum(squares.sum(axis=1, keepdims=True), np.finfo(float).tiny)
         return np.vecdot(shares, shares) - 3 / self.count
 
@@ -122,28 +126,35 @@ class _Retests:
 
 
 def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Dependence) -> Spread:
-    """For models that completed every split of the run. Holds one model's predictions at a time."""
+    """For models that completed every split of the run. Holds the predictions of two models at most."""
     weighing, built_in = Weighing(run, metric), isinstance(metric, BuiltInMetric)
     scores = run.scores(metric)[:, [run.index(name) for name in names]]
     partitions = [_Partition(weighing, u if built_in else bundled(u, _JACKKNIFE_BLOCKS)) for u in dependence.units]
     retests = _Retests(weighing) if built_in and dependence.kind == "rows" else None
-    means = scores.mean(axis=0)
-    pooled, by_training = means.copy(), np.full(len(names), np.nan)
-    for model, name in enumerate(names):
-        predictions = run.predictions(name)
+    wants_pooled = not built_in or (dependence.kind == "rows" and _biased_by_small_test_sets(weighing))
+
+    def read(name: str) -> tuple[list[Array], tuple[float, float, float]]:
+        predictions, by_training = run.predictions(name), np.nan
         if isinstance(metric, BuiltInMetric):
             influence = row_influence(metric, weighing.sample, predictions)
-            by_training[model] = retests.variance(influence) if retests else np.nan
-            for each in partitions:
-                each.totals.append(np.bincount(each.of_predictions, influence))
+            totals: list[Array] = [np.bincount(each.of_predictions, influence) for each in partitions]
+            by_training = retests.variance(influence) if retests else np.nan
         else:
-            for each in partitions:
-                each.totals.append(_jackknife(weighing, predictions, each.of_predictions, each.shares))
-        if not built_in or (dependence.kind == "rows" and _biased_by_small_test_sets(weighing)):
-            pooled[model] = _own_score(metric, weighing.unweighted, predictions)
+            totals = [_jackknife(weighing, predictions, each.of_predictions, each.shares) for each in partitions]
+        pooled = _own_score(metric, weighing.unweighted, predictions) if wants_pooled else np.nan
+        return totals, (by_training, pooled, _timidity(weighing, predictions))
 
-    by_units, by_splits = np.sum([each.covariance() for each in partitions], axis=0), _by_splits(weighing, scores)
-    freedom, kurtosis = min(each.count for each in partitions) - 1, partitions[0].kurtosis()
+    if built_in and len(weighing.rows) > _PREDICTIONS_WORTH_THREADS:
+        with ThreadPoolExecutor(2) as pool:
+            readings = list(pool.map(read, names))
+    else:
+        readings = list(map(read, names))
+    totals = [np.array(each) for each in zip(*(own for own, _ in readings), strict=True)]
+    by_training, pooled, timidity = np.array([figures for _, figures in readings]).T
+
+    by_units = np.sum([each.covariance(own) for each, own in zip(partitions, totals, strict=True)], axis=0)
+    means, by_splits = scores.mean(axis=0), _by_splits(weighing, scores)
+    freedom, kurtosis = min(each.count for each in partitions) - 1, partitions[0].kurtosis(totals[0])
     if not built_in and not _holds_when_pooled(weighing, scores, pooled, by_units):
         by_units, freedom = by_splits * (np.nan if weighing.is_pooled else 1), len(scores) - 1
         pooled, kurtosis = means, np.zeros(len(names))
@@ -157,6 +168,7 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
         by_splits=by_splits,
         split_freedom=len(scores) - 1,
         instability=np.nan_to_num(instability, nan=assumed),
+        timidity=timidity,
         kurtosis=kurtosis,
         n_rows=1 / float(weighing.row_shares @ weighing.row_shares),
         rarest_share=_rarest_share(weighing),
@@ -204,6 +216,15 @@ def _holds_when_pooled(weighing: Weighing, scores: Floats, pooled: Floats, covar
     low, high = scores.min(axis=0), scores.max(axis=0)
     among = ((low < pooled) & (pooled < high)) | (np.isclose(low, high) & np.isclose(low, pooled))
     return bool(np.isfinite(covariance).all() and (weighing.is_pooled or among.all()))
+
+
+def _timidity(weighing: Weighing, predictions: Predictions) -> float:
+    target = weighing.run.target
+    if target.classes is None or not feels_class_mix(weighing.metric):
+        return 0.0
+    shares = np.bincount(target.y, weighing.row_shares)
+    rarest = np.where(shares > 0, shares, np.inf).argmin()
+    return max(0.0, float(1 - weighing.sample.sum(predictions.value == rarest) / shares[rarest]))
 
 
 def _rarest_share(weighing: Weighing) -> float:
