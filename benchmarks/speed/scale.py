@@ -119,7 +119,7 @@ def cluster(workers):
 
 def slow_fits(splits=12, **options):
     """A support vector machine shares nothing, and takes a few tenths of a second a split here."""
-    X, y = table(2000, 20)
+    X, y = table(2600, 20)
     return timed(lambda: careo.compare([SVR()], X, y, cv=shuffled(splits), findings=False, **options).scores())
 
 
@@ -132,7 +132,7 @@ def second_worker():
     with tempfile.TemporaryDirectory() as folder:
         stored = slow_fits(n_jobs=2, store=folder)[0]
     yield Row("the same, stored", two, stored, "0.95x", "reference: not stored")
-    theirs, reference = better_of_jobs(lambda n_jobs: scikit_learn(SVR(), *table(2000, 20), 12, n_jobs))
+    theirs, reference = better_of_jobs(lambda n_jobs: scikit_learn(SVR(), *table(2600, 20), 12, n_jobs))
     np.testing.assert_allclose(scores["SVR"], reference)
     yield Row("one slow estimator that shares nothing, 12 splits", theirs, two, "0.95x")
 
