@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from careo.core.arrays import Bools, Floats
+from careo.engines.linear.lapack import pivoted_cholesky
 from careo.engines.linear.moments import Gram
 from careo.estimators.least_squares import RANK_TOLERANCE
 
@@ -72,9 +73,8 @@ def _use_dependent(combinations: Floats, residuals: Floats, q: int, lengths: Flo
 class _Pivoted:
     def __init__(self, matrix: Floats) -> None:
         self.lengths = np.sqrt(np.diagonal(matrix))[:, None]
-        factor, order, rank, _ = lapack.dpstrf((matrix / (self.lengths * self.lengths.T)).T, tol=_SMALLEST_PIVOT)
-        self._free, self.dependent = order[:rank] - 1, order[rank:] - 1
-        self._triangle = np.asfortranarray(factor[:rank, :rank])
+        self._triangle, order = pivoted_cholesky(matrix / (self.lengths * self.lengths.T), _SMALLEST_PIVOT)
+        self._free, self.dependent = np.split(order, [len(self._triangle)])
 
     def solve(self, sides: Floats) -> Floats:
         """With zeros for the dependent features."""

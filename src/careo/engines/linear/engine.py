@@ -43,7 +43,7 @@ class LeastSquares(Engine):
         super().__init__(estimators, data, request)
         assert data.matrix is not None
         self._models = LinearModels([behind_scaler(each)[0] for each in estimators], data.target, request)
-        self._gram = Gram(data.matrix, regression_outputs(data.target), data.target.weights)
+        self._gram = Gram(data.matrix, regression_outputs(data.target), data.target.weights, request.threads)
         self._fitter = Fitter(
             self._gram, self._models, scaled=behind_scaler(estimators[0])[1], n_splits=request.n_splits
         )

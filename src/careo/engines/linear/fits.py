@@ -35,7 +35,7 @@ class Fitter:
     """Tries the cheapest solver first, and the next one where the slack is too large."""
 
     def __init__(self, gram: Gram, models: LinearModels, *, scaled: bool, n_splits: int) -> None:
-        self.gram, self.scaled = gram, scaled
+        self.gram, self.scaled, self._is_regression = gram, scaled, models.is_regression
         self.penalties, self.cutoffs, self.limit = models.penalties, models.cutoffs, models.allowed_slack
         self.probes = np.random.default_rng(0).standard_normal((gram.p, _PROBES))
         self._all_rows = [Split(len(gram.table), np.empty(0, dtype=int))]
@@ -81,7 +81,7 @@ class Fitter:
         unpenalised = attempt.open() & (self.penalties == 0)[:, None]
         for split in np.flatnonzero(unpenalised.any(axis=0)).tolist():
             attempt.refine_on_rows(split, matrices[split], unpenalised[:, split])
-        if self.gram.q == 1:
+        if self._is_regression:
             self._add_training_errors(moments, fits, at)
 
     def _add_training_errors(self, moments: FullMoments, fits: Fits, at: Ints) -> None:

@@ -1,12 +1,12 @@
 """Each split's centred sums of squares and products, from one Gram matrix of all rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from careo.core.arrays import Bools, Floats, Ints
 from careo.core.splits import Split
+from careo.core.threads import in_threads
 
 _CELLS_AT_ONCE = 200_000
 # A sum of squares this far below the sums that it was subtracted from may be nothing but rounding.
@@ -16,24 +16,31 @@ _LOST_IN_ROUNDING = 1e-10
 class Gram:
     """The table is the features, then the outputs, each centred once, then a column of ones."""
 
-    def __init__(self, X: Floats, outputs: Floats, weights: Floats | None) -> None:
+    def __init__(self, X: Floats, outputs: Floats, weights: Floats | None, threads: int = 1) -> None:
         (n, self.p), self.q, self.weights = X.shape, outputs.shape[1], weights
         self.table = np.empty((n, self.p + self.q + 1))
         self.origin = np.concatenate([X.mean(axis=0, dtype=np.float64), outputs.mean(axis=0)])
-        np.subtract(X, self.origin[: self.p], out=self.table[:, : self.p])
-        self.table[:, self.p : -1], self.table[:, -1] = outputs - self.origin[self.p :], 1
-        self.reach = np.maximum(self.table.max(axis=0), -self.table.min(axis=0))[: self.p]
-        self.size = np.abs(self.origin[: self.p]) + self.reach
+        self._rows_at_once = max(_CELLS_AT_ONCE // self.table.shape[1], 2 * self.table.shape[1])
 
-    @cached_property
-    def total(self) -> Floats:
-        return self.table.T @ self.table if self.weights is None else self.products([np.arange(len(self.table))])[0]
+        def fill(start: int) -> tuple[Floats, Floats]:
+            rows = slice(start, start + self._rows_at_once)
+            part = self.table[rows]
+            np.subtract(X[rows], self.origin[: self.p], out=part[:, : self.p])
+            part[:, self.p : -1], part[:, -1] = outputs[rows] - self.origin[self.p :], 1
+            weighted = part if weights is None else part * np.sqrt(weights[rows, None])
+            return np.abs(part).max(axis=0)[: self.p], weighted.T @ weighted
+
+        self.reach, self.total = np.zeros(self.p), np.zeros((self.table.shape[1],) * 2)
+        for reach, product in in_threads(fill, range(0, n, self._rows_at_once), threads):
+            self.reach = np.maximum(self.reach, reach)
+            self.total += product
+        self.size = np.abs(self.origin[: self.p]) + self.reach
 
     def products(self, row_sets: list[Ints]) -> Floats:
         """For each set of rows, the weighted products of all pairs of columns."""
         width = self.table.shape[1]
         products = np.zeros((len(row_sets), width, width))
-        step = max(_CELLS_AT_ONCE // width, 2 * width)
+        step = self._rows_at_once
         for product, rows in zip(products, row_sets, strict=True):
             for start in range(0, len(rows), step):
                 part = self.table.take(rows[start : start + step], axis=0)

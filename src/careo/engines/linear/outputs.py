@@ -39,6 +39,7 @@ class LinearModels:
 
     def __init__(self, models: Sequence[Any], target: Target, request: Request) -> None:
         self._target, self._wants_decision = target, "score" in request.needs
+        self.is_regression = target.classes is None
         self._regresses_on_0_and_1 = [type(model) is LeastSquaresClassifier for model in models]
         self.penalties = np.array([getattr(model, "alpha", 0.0) for model in models], dtype=np.float64)
         self.cutoffs = np.array([model.tol if type(model) is LinearRegression else 0.0 for model in models])

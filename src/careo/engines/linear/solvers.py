@@ -5,24 +5,16 @@ amplified. NaN marks a failure.
 """
 
 import numpy as np
-from scipy.linalg import lapack
 
 from careo.core.arrays import Bools, Floats
-
-
-def cholesky(matrix: Floats, ridge: Floats | None, sides: Floats) -> Floats:
-    if ridge is not None:
-        matrix = matrix.copy()
-        matrix.flat[:: len(matrix) + 1] += ridge
-    _, solution, failed = lapack.dposv(matrix.T, sides)
-    return np.full(sides.shape, np.nan) if failed else solution
+from careo.engines.linear.lapack import solve_positive
 
 
 def each_by_cholesky(matrices: Floats, units: Floats, penalties: Floats, sides: Floats, wanted: Bools) -> Floats:
     solutions = np.full((len(penalties), *sides.shape), np.nan)
     for model, split in np.argwhere(wanted).tolist():
         ridge = penalties[model] * units[split] ** 2 if penalties[model] else None
-        solutions[model, split] = cholesky(matrices[split], ridge, sides[split])
+        solutions[model, split] = solve_positive(matrices[split], ridge, sides[split])
     return solutions
 
 
@@ -39,7 +31,7 @@ def one_row_out(matrix: Floats, removed: Floats, penalties: Floats, sides: Float
     """The Sherman-Morrison formula: one factorisation of all rows serves each split that lacks one of them."""
     n_splits, p, _ = sides.shape
     stacked = np.concatenate([sides, removed[:, :, None]], axis=2).transpose(1, 0, 2).reshape(p, -1)
-    solved = np.array([cholesky(matrix, np.full(p, penalty), stacked) for penalty in penalties])
+    solved = np.array([solve_positive(matrix, np.full(p, penalty), stacked) for penalty in penalties])
     solved = solved.reshape(len(penalties), p, n_splits, -1).transpose(0, 2, 1, 3)
     along = removed[:, None, :] @ solved
     return solved[..., :-1] + solved[..., -1:] * along[..., :-1] / (1 - along[..., -1:])

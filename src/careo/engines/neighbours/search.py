@@ -1,12 +1,12 @@
 """Each query's nearest points, in order."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from careo.core.arrays import Floats, Ints
+from careo.core.threads import in_threads
 from careo.engines.compiled import compiled
 
 # A tile of distances stays in the cache between the product that makes it and the scan that reads it.
@@ -46,13 +46,7 @@ class Search:
                 _keep_nearest(doubled @ self.points[tile].T, self.norms[tile], start, lists.points[own], found)
             found += np.vecdot(doubled, doubled)[:, None] / 4
 
-        firsts = range(0, len(queries), _QUERIES_IN_A_TILE)
-        if threads == 1 or len(firsts) < 3:
-            for first in firsts:
-                fill(first)
-        else:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(fill, firsts))
+        list(in_threads(fill, range(0, len(queries), _QUERIES_IN_A_TILE), threads))
         return lists
 
 
@@ -60,14 +54,13 @@ class Search:
 def _keep_nearest(products: Floats, norms: Floats, start: int, points: Ints, found: Floats) -> None:
     last = found.shape[1] - 1
     for query in range(len(products)):
-        row, own_points, own_found = products[query], points[query], found[query]
-        worst = own_found[last]
-        for j in range(len(row)):
-            distance = row[j] + norms[j]
+        worst = found[query, last]
+        for j in range(len(norms)):
+            distance = products[query, j] + norms[j]
             if distance < worst:
                 rank = last
-                while rank > 0 and own_found[rank - 1] > distance:
-                    own_found[rank], own_points[rank] = own_found[rank - 1], own_points[rank - 1]
+                while rank > 0 and found[query, rank - 1] > distance:
+                    found[query, rank], points[query, rank] = found[query, rank - 1], points[query, rank - 1]
                     rank -= 1
-                own_found[rank], own_points[rank] = distance, start + j
-                worst = own_found[last]
+                found[query, rank], points[query, rank] = distance, start + j
+                worst = found[query, last]
