@@ -1,4 +1,4 @@
-from careo.cli.main import main
+from careo.cli.main import run
 
 if __name__ == "__main__":
-    main()
+    run()

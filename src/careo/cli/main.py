@@ -1,5 +1,7 @@
 """The entry point: finds a command, and turns errors into one message and an exit code."""
 
+import atexit
+import gc
 import sys
 import traceback
 from importlib import import_module
@@ -48,6 +50,13 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="careo")
 def careo() -> None:
     """Which model is really better, by how much, and why?"""
+
+
+def run() -> None:
+    """The program. Imports make a million objects that live until exit, so collecting them often is waste."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    main()
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.linalg import lapack
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.multiclass import check_classification_targets
@@ -40,6 +41,8 @@ def _shortest_solution(design: Floats, Y: Floats) -> Floats:
     if len(design) > design.shape[1]:
         rotated, design = linalg.qr_multiply(design, Y.T, mode="right")
         Y = rotated.T
+        if lapack.dtrcon(design)[0] > RANK_TOLERANCE * 100 * len(design):
+            return linalg.solve_triangular(design, Y, check_finite=False) / lengths[:, None]
     left, singular, right = linalg.svd(design, full_matrices=False, check_finite=False)
     kept = singular > RANK_TOLERANCE * singular[0]
     reach = (left[:, kept].T @ Y) / singular[kept, None]

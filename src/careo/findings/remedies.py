@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, RidgeCV
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from careo.core.arrays import Floats
 from careo.core.candidate import steps_of
 from careo.core.splits import SplitPlan
-from careo.findings.designs import ending_in
+from careo.findings.designs import design_of, ending_in
 from careo.findings.evidence import Evidence
 from careo.findings.follow_up import candidates_named, mean_scores, quietly, rerun, same_splits
 from careo.findings.stepwise import forward_steps
@@ -51,7 +51,8 @@ def tried_remedies(evidence: Evidence, model: str) -> dict[str, Any]:
     with quietly(evidence.experiment.seed):
         (plain,), data = candidates_named(evidence, [model]), evidence.experiment.data
         last, classes = steps_of(plain.estimator)[-1], data.target.classes is not None
-        scaled = [FunctionTransformer(_dense), StandardScaler()]
+        design = _dense(design_of(evidence, model))
+        scaled = [FunctionTransformer(_dense), StandardScaler(with_std=not _share_a_range(design))]
         endings = {
             "ridge": [_ridge(evidence, last)],
             "principal-components": [PCA(_VARIANCE_KEPT, svd_solver="covariance_eigh"), last],
@@ -77,12 +78,20 @@ def _affordable_splits(evidence: Evidence) -> SplitPlan:
     return plan.take(range(int(np.clip(_MOST_CELLS_FITTED // cells, 1, len(plan)))))
 
 
+def _share_a_range(design: Floats) -> bool:
+    """As pixels do. Standardising such columns would only blow up those that hardly vary."""
+    ranges = np.ptp(design, axis=0)
+    return bool(np.median(ranges) >= 0.99 * ranges.max() and 0.1 <= ranges.max() <= 10)
+
+
 def _ridge(evidence: Evidence, last: Any) -> Any:
-    penalties = np.logspace(-5, 1, 13) * evidence.run.plan.train_sizes.mean()
+    # A search, because its inner fits share work. Strongest first, so that ties go to the steadier model.
+    penalties = {"alpha": np.logspace(1, -5, 7) * evidence.run.plan.train_sizes.mean()}
+    shuffled = KFold(5, shuffle=True, random_state=0)
     if evidence.run.target.classes is None:
-        return RidgeCV(penalties)
+        return GridSearchCV(Ridge(), penalties, scoring="neg_mean_squared_error", cv=shuffled)
     if not hasattr(last, "predict_proba"):
-        return RidgeClassifierCV(penalties)
+        return GridSearchCV(RidgeClassifier(), penalties, cv=shuffled)
     folds = StratifiedKFold(3, shuffle=True, random_state=0)
     return GridSearchCV(LogisticRegression(max_iter=300), {"C": [0.01, 0.1, 1]}, scoring="neg_log_loss", cv=folds)
 
