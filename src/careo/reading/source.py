@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import sys
 import zipfile
 import zlib
@@ -53,8 +54,12 @@ def content_of(source: Source) -> bytes:
 
 def as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
     """The text in the form that the parsers take, and the encoding that it was in."""
-    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(content, cp_isolation=encodings).best()
+    encodings = [encoding.lower().removesuffix("-sig")] if encoding else ["utf_8", "utf_16", "cp1252"]
+    # Left to judge how much the text is like prose, it refuses tables with many signs such as € or º. Shown one
+    # character, it takes the first encoding in which all the bytes are valid.
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
+    ).best()
     if match is None:
         raise InputError(
             f"{name} is not text in {quoted(encoding) if encoding else 'UTF-8, UTF-16 or Windows-1252'}, nor a "
