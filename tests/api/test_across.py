@@ -92,3 +92,8 @@ def test_the_command_reads_a_table_and_writes_the_report(tmp_path, cli):
     assert done.code == 0 and "12 conjuntos" in done.out and "set 11" in (tmp_path / "r.md").read_text()
     table().mask(table() > 2.3).to_csv(tmp_path / "t.csv")
     assert "no score for" in cli("across", tmp_path / "t.csv").err
+
+
+def test_a_dict_of_dicts_could_be_either_way_round():
+    with pytest.raises(careo.InputError, match="which keys are the models"):
+        careo.across_datasets({"iris": {"a": 0.9, "b": 0.8}, "wine": {"a": 0.7, "b": 0.6}})

@@ -13,6 +13,7 @@ from sklearn.model_selection import (
     KFold,
     RepeatedStratifiedKFold,
 )
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC
 
 import careo
@@ -101,3 +102,17 @@ def test_a_runs_scores_carry_their_direction_in_a_frame_and_in_a_file(tmp_path):
 def test_bad_scores_are_refused(scores, options, message):
     with pytest.raises(InputError, match=message):
         careo.from_scores({"a": [0.1, 0.2], "b": scores}, **{"n_train": 80, "n_test": 20} | options)
+
+
+def test_other_rows_are_refused_where_the_winner_counted_its_own():
+    search = GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [1, 5]}).fit(X, y)
+    assert careo.from_search(search, X, y).to_dict()["rows"] == 60
+    with pytest.raises(InputError, match="fitted on 60 rows, but X has 40"):
+        careo.from_search(search, X[:40], y[:40])
+
+
+def test_a_column_that_counts_the_runs_is_no_model_and_scores_may_bear_their_metrics_name():
+    wide = pd.DataFrame({"Seed": [1, 2, 3], "a": [0.1, 0.2, 0.15], "b": [0.3, 0.4, 0.5]})
+    assert list(careo.from_scores(wide, n_train=80, n_test=20).summary().index) == ["b", "a"]
+    long = wide.melt("Seed", var_name="model", value_name="RMSE")
+    assert list(careo.from_scores(long, n_train=80, n_test=20).summary().index) == ["a", "b"]

@@ -95,3 +95,12 @@ def test_bad_input_exits_2_and_writes_nothing(cli, cars, command, message):
     done = cli(*command.split())
     assert done.code == 2 and message in done.err
     assert [path.name for path in Path().iterdir()] == ["cars.csv"] and Path("cars.csv").read_bytes() == before
+
+
+def test_dropped_columns_and_ids_are_no_models(cli, cars):
+    table = cars.dropna().rename(columns={"power": "power, hp"})
+    table.assign(car_id=table.index, fit=table.mpg + 1).to_csv("p.csv", index=False)
+    done = cli("import", "p.csv", "--truth", "mpg", "--drop", "weight,power, hp", "--drop", "origin", "--json")
+    assert [each["name"] for each in json.loads(done.out)["models"]] == ["fit"]
+    with pytest.raises(careo.InputError, match="Did you mean metrics="):
+        careo.from_predictions("p.csv", truth="mpg", metric="mae")

@@ -57,10 +57,11 @@ def test_check_shows_roles_plan_and_cost_and_fits_nothing(cli, file, monkeypatch
         assert cost in text and max(map(len, text.splitlines())) <= 80
 
 
-def test_a_name_may_hold_a_comma(cli, file):
-    shown = json.loads(
-        cli("check", file, "--target", "Churn", "--features", "size, cm", "--features", "id,rooms", "--json").out
-    )
+@pytest.mark.parametrize(
+    "options", [("--features", "size, cm", "--features", "id,rooms"), ("--features", "Size, cm,id, rooms")]
+)
+def test_a_name_may_hold_a_comma(cli, file, options):
+    shown = json.loads(cli("check", file, "--target", "Churn", *options, "--json").out)
     assert [(c["name"], c["role"]) for c in shown["columns"]] == [
         (name, "number") for name in ("size, cm", "id", "rooms")
     ]
@@ -138,3 +139,12 @@ def test_public_tables_run_to_a_verdict(cli, shared_data, arguments):
     name, *options = arguments.split()
     result = json.loads(cli("compare", shared_data / "tables" / name, "--target", *options, *QUICK).out)
     assert result["verdict"] and not result["failures"]
+
+
+@pytest.mark.parametrize("scale", [1, 1000.5, None])
+def test_groups_give_the_same_splits_as_in_python(cli, table, file, tmp_path, scale):
+    groups = table["day"][table["clinic"] * 5].to_numpy() if scale is None else table["clinic"] * scale
+    table.assign(clinic=groups).to_csv(file, index=False, sep=";", decimal=",")
+    cli("splits", file, "--target", "Churn", "--group", "clinic", "--folds", 3, "-o", tmp_path / "command.csv")
+    careo.export_splits(tmp_path / "python.csv", careo.read_table(file), "Churn", groups="clinic", cv=3)
+    assert (tmp_path / "command.csv").read_text() == (tmp_path / "python.csv").read_text()

@@ -13,7 +13,8 @@ from sklearn.preprocessing import FunctionTransformer
 import careo
 from careo import InputError
 from careo.reading.columns import categories_of, numbers_of
-from careo.reading.intake import make_dataset, make_target
+from careo.reading.intake import make_dataset
+from careo.reading.target import make_target
 from careo.report.voice import Voice
 
 N = 40

@@ -310,3 +310,34 @@ def test_limits_refuse_before_the_content_is_held(monkeypatch, tmp_path):
     for packed in (gzip.compress(b"0" * 2**22), zipped(table=b"0" * 2**22)):
         with pytest.raises(InputError, match="250 times its size"):
             read(packed)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_that_is_nothing_like_prose_keeps_its_signs(encoding):
+    rng = np.random.default_rng(0)
+    for _ in range(15):
+        cells = rng.choice(["5€ each", "Nº", "ÉÉ", "±x", "µg/m³", "©", "¿qué?"], 2, replace=False)[
+            rng.integers(2, size=9)
+        ]
+        text = "sign,n\n" + "".join(f"{cell},{i}\n" for i, cell in enumerate(cells))
+        assert read(text.encode(encoding))["sign"].tolist() == cells.tolist()
+
+
+@pytest.mark.parametrize("encoding", ["windows-1251", "KOI8-R", "utf-8-sig", "utf-16-le"])
+def test_a_named_encoding_is_believed(encoding):
+    frame = read(("имя,y\n" + "да,1\n" * 40).encode(encoding), encoding=encoding)
+    assert frame.to_dict("list") == {"имя": ["да"] * 40, "y": [1] * 40}
+
+
+def test_an_amount_per_day_is_no_date():
+    frame = read("day,steps per day\n45322,20000\n45323,31000\n")
+    assert [kind.kind for kind in frame.dtypes] == ["M", "i"]
+
+
+def test_a_last_row_is_no_total_if_others_have_its_label():
+    assert len(read("loss,x,y\n" + "partial,1,2\ntotal,3,4\n" * 3 + "total,5,\n")) == 7
+
+
+def test_the_names_that_pandas_gives_whole_numbers_are_a_header():
+    saved = pd.DataFrame(np.random.default_rng(0).integers(2, size=(20, 4)))
+    assert read(saved.to_csv(index=False)).to_numpy().tolist() == saved.to_numpy().tolist()

@@ -86,6 +86,11 @@ def across_datasets(
         table = _mean_scores(scores, metric)
         if higher_is_better not in (None, table.metric.higher_is_better):
             raise InputError("comparisons know which way their metric is better. Leave the direction out.")
+    elif isinstance(scores, Mapping) and any(isinstance(v, Mapping | pd.Series) for v in scores.values()):
+        raise InputError(
+            "a dict of dicts does not show which keys are the models. Pass pandas.DataFrame(scores) if the outer "
+            "ones are, or pandas.DataFrame(scores).T if the inner ones are."
+        )
     else:
         table = read_scores(scores, metric, higher_is_better, **reading)
     n, k = table.values.shape

@@ -135,7 +135,7 @@ def from_item_scores(
         return Predictions(scores)
 
     run = outside_run(tables, target, (mean,), read)
-    return _finished(run, "item-scores", _direction(named), store)
+    return _finished(_without_truth(run, named), "item-scores", _direction(named), store)
 
 
 def from_scores(
@@ -162,7 +162,7 @@ def from_scores(
     target = Target(np.broadcast_to(np.int8(0) if has_classes else np.nan, n), np.arange(2) if has_classes else None)
     plan = SplitPlan((Split(n, np.arange(round(n_test), dtype=np.int32)),) * len(scores.values))
     run = scores_run([ModelInfo(name) for name in scores.names], {("test", scores.metric): scores.values}, target, plan)
-    return _finished(run, "scores", _direction(scores.metric), store)
+    return _finished(_without_truth(run, scores.metric), "scores", _direction(scores.metric), store)
 
 
 def from_search(search: Any, X: Any, y: Any, *, groups: Any = None, metric: str | None = None) -> Comparison:
@@ -228,6 +228,11 @@ def _read_target(tables: Tables, task: Task | None, positive: Any, classes: Any)
     named = [found[2] for found in map(BY_CLASS.fullmatch, tables.lines.columns.values()) if found]
     target = outside_target(described, layout.ids, name, task, as_list(classes), named, positive)
     return target, described["known"]
+
+
+def _without_truth(run: Run, metric: Metric) -> Run:
+    """Its target is a stand-in, so only a built-in metric can tell the task."""
+    return replace(run, origin={**run.origin, "task": getattr(metric, "task", None)})
 
 
 def _direction(metric: Metric) -> list[Note]:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from careo.cli.output import Output, command_line, comparison_output_options
-from careo.cli.tables import read_shown, reading_options
+from careo.cli.tables import list_option, read_shown, reading_options
 from careo.core.errors import InputError
+from careo.reading.names import listed_names
 
 if TYPE_CHECKING:
     from careo.api.result import Result
@@ -15,9 +16,7 @@ if TYPE_CHECKING:
 direction_option = click.option(
     "--higher-is-better/--lower-is-better", default=None, help="For scores of a metric that is not built in."
 )
-drop_option = click.option(
-    "--drop", metavar="A,B", callback=lambda _, __, names: names and names.split(","), help="Columns that are no model."
-)
+drop_option = list_option("--drop", "Columns that are no model.")
 
 _OF_ITEMS = {"drop", "row", "groups", "sample_weight", "higher_is_better", "store"}
 _OF_SPLITS = {"drop", "n_train", "n_test", "higher_is_better", "store"}
@@ -36,7 +35,7 @@ _OF_SPLITS = {"drop", "n_train", "n_test", "higher_is_better", "store"}
 @click.option("--weight", "sample_weight", metavar="COLUMN", help="Each row's weight in the score.")
 @click.option("--task", type=click.Choice(["classification", "regression"]), help="By default, the values decide.")
 @click.option("--positive", metavar="LABEL", help="The positive class, of two.")
-@click.option("--classes", metavar="A,B", help="Labels that may be predicted although no row has them.")
+@list_option("--classes", "Labels that may be predicted although no row has them.")
 @click.option("--item-scores", is_flag=True, help="FILE has a ready score for each test item.")
 @click.option("--n-train", type=float, help="With --n-test: FILE has one score for each split of these sizes.")
 @click.option("--n-test", type=float)
@@ -60,7 +59,7 @@ def command(
     """
     from careo.report.methods import running_command
 
-    given = {key: value for key, value in options.items() if value is not None}
+    given = {key: value for key, value in options.items() if value not in (None, ())}
     token = running_command.set(command_line())
     try:
         result = _imported(files, metrics, item_scores, given, reading | {"reader": read_shown})
@@ -78,8 +77,8 @@ def _imported(
 
     if not item_scores and given.keys().isdisjoint({"n_train", "n_test"}):
         _refuse(given.keys() & {"higher_is_better"}, "predictions")
-        classes = {"classes": given["classes"].split(",")} if "classes" in given else {}
-        return from_predictions(files, metrics=metrics or None, **given | classes, **reading)
+        classes = listed_names(given.pop("classes", ()), ()) or None
+        return from_predictions(files, metrics=metrics or None, classes=classes, **given, **reading)
     _refuse(given.keys() - (_OF_ITEMS if item_scores else _OF_SPLITS), "scores")
     if len(metrics) > 1:
         raise InputError("scores are of one metric. Give --metric once.")

@@ -11,6 +11,7 @@ from careo.cli.options import Decorator, bundle
 from careo.cli.output import note
 from careo.core.errors import InputError
 from careo.reading.limits import memory_cap
+from careo.reading.names import folded, listed_names, position_of, possible_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +37,7 @@ def _read(paths: Sequence[str], reading: dict[str, Any], needed: Callable[[str],
 
     na = (part for each in reading.get("na", ()) for part in _values(each))
     readings = read(
-        paths, Dialect(**{**reading, "na": tuple(na), "text": _with_parts(reading.get("text", ()))}), needed
+        paths, Dialect(**{**reading, "na": tuple(na), "text": possible_names(reading.get("text", ()))}), needed
     )
     say = Voice(click.get_current_context().params.get("lang") or language_of_locale())
     for each in readings:
@@ -45,8 +46,6 @@ def _read(paths: Sequence[str], reading: dict[str, Any], needed: Callable[[str],
 
 
 def _table(file: str, target: str, holdout: str | None, **options: Any) -> dict[str, Any]:
-    from careo.reading.names import folded
-
     reading = {key: options.pop(key) for key in _DIALECT}
     if file == holdout == "-":
         raise InputError("standard input can be read only once. Name a file for the table or for the holdout.")
@@ -54,9 +53,9 @@ def _table(file: str, target: str, holdout: str | None, **options: Any) -> dict[
     # As written, since subjects 1.1 and 1.10 are two.
     reading["text"] += (options["groups"],) if options["groups"] else ()
     labels = (target,) if options["task"] == "classification" or options["classes"] else ()
-    spared = {folded(name) for name in _with_parts((*options["drop"], *options["categorical"], *labels))}
+    spared = {folded(name) for name in possible_names((*options["drop"], *options["categorical"], *labels))}
     chosen = (*options["features"], target, options["time"] or "", options["sample_weight"] or "")
-    used = {folded(name) for name in _with_parts(chosen)}
+    used = {folded(name) for name in possible_names(chosen)}
 
     def needed(name: str) -> bool:
         return folded(name) not in spared and (not options["features"] or folded(name) in used)
@@ -64,10 +63,8 @@ def _table(file: str, target: str, holdout: str | None, **options: Any) -> dict[
     main, *held = _read([file, holdout] if holdout else [file], reading, needed)
     target = _column(target, main)
     for key in ("features", "drop", "categorical"):
-        options[key] = [_column(name, main) for name in _parts(options[key], list(main.frame.columns))] or None
-    options["classes"] = (
-        _parts(options["classes"], main.frame[target].unique().tolist()) if options["classes"] else None
-    )
+        options[key] = [_column(name, main) for name in listed_names(options[key], main.frame.columns)] or None
+    options["classes"] = listed_names(options["classes"], main.frame[target].unique()) if options["classes"] else None
     if options["sample_weight"]:
         options["sample_weight"] = _column(options["sample_weight"], main)
     options["holdout"] = (held[0].frame, target) if held else None
@@ -76,8 +73,6 @@ def _table(file: str, target: str, holdout: str | None, **options: Any) -> dict[
 
 
 def _column(name: str, reading: "Reading") -> str:
-    from careo.reading.names import position_of
-
     names = list(reading.frame.columns)
     numbered = all(each.isdigit() for each in names)
     if numbered and name in ("last", "-1"):
@@ -94,20 +89,6 @@ def _column(name: str, reading: "Reading") -> str:
         raise InputError(f"{error} {hint}") from None
 
 
-def _parts(values: Sequence[str], known: Sequence[Any]) -> list[str]:
-    """Commas part names, except in a name that has one."""
-    from careo.reading.names import folded
-
-    whole = {folded(each) for each in known} if values else set()
-    parts = (part for each in values for part in ([each] if folded(each) in whole else each.split(",")))
-    return [part.strip() for part in parts if part.strip()]
-
-
-def _with_parts(values: Sequence[str]) -> tuple[str, ...]:
-    """Every name that these may stand for, before the columns are known."""
-    return (*values, *(part for each in values for part in each.split(",")))
-
-
 def _values(na: str) -> list[str]:
     """A list is parted at commas, but -200,0 is one number."""
     from careo.reading.numbers import is_number
@@ -117,13 +98,13 @@ def _values(na: str) -> list[str]:
     )
 
 
-def _listed(flag: str, help: str) -> Decorator:
+def list_option(flag: str, help: str) -> Decorator:
     return click.option(flag, multiple=True, metavar="A,B", help=help)
 
 
 _READING = (
-    _listed("--na", "More values that stand for missing, such as -200."),
-    _listed("--text", "Keep these columns as written, as labels."),
+    list_option("--na", "More values that stand for missing, such as -200."),
+    list_option("--text", "Keep these columns as written, as labels."),
     click.option("--sep", metavar="CHAR", help="The separator: a character, tab or space."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
@@ -157,10 +138,10 @@ table_options = bundle(
         metavar="TASK",
         help="classification or regression, if the target misleads.",
     ),
-    _listed("--features", "Use only these columns."),
-    _listed("--drop", "Leave these columns out."),
-    _listed("--categorical", "Treat these columns as categories."),
-    _listed("--classes", "Keep only the rows of these classes."),
+    list_option("--features", "Use only these columns."),
+    list_option("--drop", "Leave these columns out."),
+    list_option("--categorical", "Treat these columns as categories."),
+    list_option("--classes", "Keep only the rows of these classes."),
     click.option("--positive", metavar="LABEL", help="The positive class, of two."),
     click.option("--weight", "sample_weight", metavar="COLUMN", help="Each row's weight in fit and score."),
     click.option(

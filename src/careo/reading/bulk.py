@@ -19,12 +19,12 @@ import pyarrow.compute as pc
 
 from careo.core.errors import InputError
 from careo.core.note import Note
-from careo.reading.cells import EXACT, MOST_LABELS, Typist, has_fractions, is_composed
+from careo.reading.cells import EXACT, MOST_LABELS, Typist, is_composed
 from careo.reading.dates import is_date
 from careo.reading.dialect import SEPARATORS, Dialect
 from careo.reading.grid import SUMMARY, Grid
 from careo.reading.limits import MOST_CELLS, require_size
-from careo.reading.numbers import is_number
+from careo.reading.numbers import has_fractions, is_number
 from careo.reading.source import Source, name_of
 
 SMALLEST = 2**22

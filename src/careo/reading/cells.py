@@ -20,12 +20,12 @@ from careo.reading.casts import PROBE, plain_comma_numbers, plain_dates, plain_n
 from careo.reading.dialect import Dialect
 from careo.reading.grid import Grid
 from careo.reading.names import folded, printable, quoted
-from careo.reading.numbers import MARKS, Mark, are_strays, flags, is_number, missing_words, parse_numbers
+from careo.reading.numbers import MARKS, Mark, are_strays, flags, has_fractions, is_number, missing_words, parse_numbers
 
 MOST_LABELS = 100
 EXACT = 2**53
 _THOUSANDS_POINTS = r"^\s*[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)\s*$"
-_DATE_NAME = re.compile(r"(?<![^\W_])(?:date|datetime|fecha|day|d[ií]a)$|^(?:date|fecha)(?![^\W_])")
+_DATE_NAME = re.compile(r"(?<![^\W_])(?:date|datetime|fecha)$|^(?:date|fecha)(?![^\W_])|^(?:day|d[ií]a)$")
 _SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 _SERIALS = (18264, 54789)
 """The day numbers that spreadsheets give to the years from 1950 to 2049."""
@@ -272,10 +272,6 @@ def is_composed(words: pa.Array) -> bool:
     if pc.all(pc.string_is_ascii(words), min_count=0).as_py():
         return True
     return not pc.any(pc.match_substring_regex(words, r"[\p{M}\x{a0}\x{1100}-\x{11ff}]")).as_py()
-
-
-def has_fractions(values: Floats) -> bool:
-    return any((np.floor(part) < part).any() for part in (values[:PROBE], values))
 
 
 def _has_unknown_truths(columns: dict[str, pa.Array]) -> bool:

@@ -118,6 +118,9 @@ def _ends_in_summary(grid: Grid) -> bool:
     words = [cell for cell in last if cell and not is_number(cell)]
     if len(words) != bool(label) or (last[0] and not label):
         return False
+    if label and pc.any(pc.equal(grid.columns[last.index(label[0])][:-1], label[0])).as_py():
+        # A label that other rows have too, as in "partial" and "total".
+        return False
     if label and label[1].lower().startswith("total") and not all(last):
         return True
     matches = []

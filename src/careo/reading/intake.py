@@ -19,8 +19,6 @@ from careo.reading.names import as_list, position_of, quoted
 from careo.reading.roles import infer_roles
 from careo.reading.target import as_vector, blank, class_notes, find_label, make_target, require_no_missing_code
 
-__all__ = ["make_dataset", "make_target"]
-
 
 def make_dataset(
     X: Any,

@@ -159,7 +159,9 @@ def _names_by_number(row: Row, body: _Body) -> bool:
     even = len(steps) == 1 and len({round(b - a, 6) for a, b in pairwise(below)}) > 1
     if body.values_and_words(row)[1] or not row[0]:
         return steps == {1} or len(names) >= 8
-    counted = steps == {1} and names[0] in (0, 1) and len(names) >= 3 and any(value % 1 for value in below)
+    # pandas calls columns 0, 1, 2, 3 when they have no names.
+    unlike_data = any(value % 1 for value in below) or (names[0] == 0 and len(names) >= 4)
+    counted = steps == {1} and names[0] in (0, 1) and len(names) >= 3 and unlike_data
     return even and (len(names) >= 6 or counted)
 
 

@@ -57,5 +57,10 @@ def are_strays(parsed: Bools, other: Bools, counts: Ints) -> bool:
     return bool(n_other and (few or one_remark))
 
 
+def has_fractions(values: Floats) -> bool:
+    """The first few settle most cases."""
+    return any((np.floor(part) < part).any() for part in (values[:1000], values))
+
+
 def flags(values: pa.Array) -> Bools:
     return values.fill_null(False).to_numpy(zero_copy_only=False)

@@ -13,7 +13,7 @@ from careo.core.arrays import Array, Bools, Ints
 from careo.core.errors import InputError
 from careo.reading.names import folded, quoted
 from careo.reading.outside_splits import Layout
-from careo.reading.sheet import UNNAMED, Sheet, distinct, examples
+from careo.reading.sheet import ID, UNNAMED, Sheet, distinct, examples
 
 BY_CLASS = re.compile(r"(proba|score)_(.+)", re.IGNORECASE | re.DOTALL)
 NOT_RUN = "not run"
@@ -58,9 +58,10 @@ class Lines:
     def columns(self) -> dict[str, str]:
         """The columns that hold results, each with its name in the long form."""
         if not self.is_long:
-            if not self._free:
+            models = [name for name in self._free if not ID.fullmatch(folded(name))]
+            if not models:
                 raise InputError(f'{self.sheet.name} needs a "{self.value}" column, or one column for each model.')
-            return dict.fromkeys(self._free, self.value)
+            return dict.fromkeys(models, self.value)
         found = {name: name for name in self._free if self.value == "prediction" and BY_CLASS.fullmatch(name)}
         if self.sheet.find(self.value) or not found:
             found[self.sheet.require(self.value)] = self.value

@@ -11,15 +11,15 @@ from careo.core.arrays import Array, Bools, Ints
 from careo.core.errors import InputError
 from careo.core.target import Target, Task
 from careo.reading.names import printable, quoted
+from careo.reading.numbers import has_fractions
 from careo.reading.outside_models import BY_CLASS, Lines
-from careo.reading.outside_values import has_fractions, label_codes, label_positions
+from careo.reading.outside_values import label_codes, label_positions
 from careo.reading.sheet import Sheet, examples, numbers
-from careo.reading.target import as_vector, find_label, make_target
+from careo.reading.target import MOST_WHOLE_CLASSES, as_vector, find_label, make_target
 
 EXPORTED = {"groups": "row_group", "time": "row_time", "weights": "row_weight"}
 """The columns that careo writes for these, and reads without being told."""
 
-_MOST_WHOLE_CLASSES = 10
 # Single precision, which a truth that went through a neural network's tensors has.
 _SAME_NUMBER = 1e-6
 
@@ -112,7 +112,7 @@ def task_of(truth: Array, lines: Lines) -> Task:
     floats = (numbers(column) for column in columns if column.dtype.kind == "f")
     if any(map(has_fractions, floats)):
         return "regression"
-    if len(labels) <= _MOST_WHOLE_CLASSES:
+    if len(labels) <= MOST_WHOLE_CLASSES:
         return "classification"
     if len(labels) > len(truth) / 2:
         return "regression"

@@ -12,6 +12,7 @@ from careo.core.errors import InputError
 from careo.core.predictions import Predictions
 from careo.core.target import Target
 from careo.reading.names import folded, quoted
+from careo.reading.numbers import has_fractions
 from careo.reading.outside_models import BY_CLASS, Entry
 from careo.reading.sheet import examples, numbers
 
@@ -122,10 +123,6 @@ def _by_class(entry: Entry, classes: Array, kind: str) -> Floats | None:
 
 def _has_fractions(column: "pd.Series[Any]") -> bool:
     return column.dtype.kind not in "biu" and has_fractions(numbers(column))
-
-
-def has_fractions(values: Floats) -> bool:
-    return any((part > np.floor(part)).any() for part in (values[:1000], values))
 
 
 def _meaning(label: Any) -> Any:

@@ -12,14 +12,13 @@ from careo.core.dataset import Column, Role
 from careo.core.errors import InputError
 from careo.core.note import Note
 from careo.reading.columns import blanks_in, dates_in, numbers_in, series_of, typed, words_of
-from careo.reading.names import printable, quoted
+from careo.reading.names import first_few, printable, quoted
 from careo.reading.numbers import MISSING_WORDS, are_strays, is_number
 
 USED: tuple[Role, ...] = ("number", "category", "date")
 """The roles that built-in models take."""
 _FEWEST_TO_TELL = 8
 _PROBES = 16
-_MOST_NAMED = 6
 _KEY = re.compile(r"(?:.* )?(?:id|uuid|guid)|id [^\W\d].*")
 _COUNTER = re.compile(r"|unnamed.*|(?:.* )?(?:index|idx|key|row|rownames?|no|nr|nro|code|c[oó]digo|folio)|row .*")
 
@@ -183,6 +182,6 @@ def _role_notes(columns: Sequence[Column]) -> list[Note]:
         notes.append(Note("reading.roles", {role: len(names.get(role, ())) for role in USED}))
     for role in ("identifier", "text", "constant"):
         if role in names:
-            shown = ", ".join(map(printable, names[role][:_MOST_NAMED])) + ", ..." * (len(names[role]) > _MOST_NAMED)
+            shown = first_few(names[role])
             notes.append(Note(f"reading.left_out.{role}", {"columns": shown, "count": len(names[role])}))
     return notes

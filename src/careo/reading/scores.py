@@ -16,13 +16,16 @@ from careo.core.splits import SplitPlan
 from careo.core.target import Target
 from careo.reading.names import folded, position_of, quoted
 from careo.reading.outside import ENGINE
-from careo.reading.sheet import UNNAMED, Sheet, examples, numbers, open_sheet
+from careo.reading.sheet import ID, UNNAMED, Sheet, examples, numbers, open_sheet
 from careo.reading.target import blank
 from careo.store.memory import MemoryStore
 from careo.store.pieces import Piece, Record, Remark, Side
 from careo.store.run import Run
 
-_LABEL_COLUMNS = re.compile(r"split|fold|repeat|resample|data[ _]?set|task|name|(.*[ _])?id|" + UNNAMED.pattern)
+_LABEL_COLUMNS = re.compile(
+    rf"split|fold|rep(eat|etition)?|resample|iter(ation)?|seed|run|trial|"
+    rf"data[ _]?set|task|name|{ID.pattern}|{UNNAMED.pattern}"
+)
 _LOSS_WORDS = re.compile(r"loss|error|mse|mae|mape|perplexity|deviance|(^|[^a-z])[wc]er($|[^a-z])")
 
 
@@ -122,6 +125,11 @@ def _of_one_metric(sheet: Sheet, metric: str | Metric | None, higher: bool | Non
     if column := sheet.find("higher_is_better"):
         higher = folded(frame[column].iloc[0]) in ("true", "1") if higher is None else higher
         frame = frame.drop(columns=column)
+    if sheet.find("model") and not sheet.find("score"):
+        # The long form may call its scores by their metric.
+        names_given = BUILT_IN if metric is None else [getattr(metric, "name", metric)]
+        if len(found := list(filter(None, map(sheet.find, map(str, names_given))))) == 1:
+            frame, metric = frame.rename(columns={found[0]: "score"}), metric or found[0]
     return Sheet(frame, sheet.name), metric, higher
 
 

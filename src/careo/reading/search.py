@@ -26,6 +26,7 @@ _OUR_NAMES = {
     "mean_absolute_error": "mae",
     "brier_score": "brier",
 }
+_ROW_COUNTS = ("n_samples_fit_", "shape_fit_", "n_samples_", "_n_samples")
 _BY_HAND = "Pass its scores to from_scores, with n_train and n_test."
 
 
@@ -36,6 +37,7 @@ def search_run(search: Any, X: Any, y: Any, groups: Any, metric: str | None) -> 
         raise InputError(f"this {type(search).__name__} is not a fitted search. Fit a GridSearchCV or its like first.")
     if y is None or count_rows(X) != len(y):
         raise InputError("from_search needs the X and y that the search was fitted on, with one y for each row.")
+    _require_same_rows(search, count_rows(X))
     results = search.cv_results_
     # Successive halving scores candidates on different rows in each round; only those of one round compare.
     rounds = np.asarray(results.get("iter", np.zeros(len(results["params"]))))
@@ -48,6 +50,20 @@ def search_run(search: Any, X: Any, y: Any, groups: Any, metric: str | None) -> 
         make_target(y, task=task),  # type: ignore[arg-type]
         _plan(search, X, y, groups),
     )
+
+
+def _require_same_rows(search: Any, n_rows: int) -> None:
+    """A search keeps no count of its rows, but its refitted winner may."""
+    counts = []
+    if hasattr(search, "best_estimator_"):
+        # Only the first step is sure to have seen every row.
+        first = steps_of(search.best_estimator_)[0]
+        if type(first).__module__.startswith("sklearn."):
+            counts = [np.ravel(getattr(first, name))[0] for name in _ROW_COUNTS if hasattr(first, name)]
+    if getattr(search, "resource", None) == "n_samples" and search.max_resources == "auto":
+        counts.append(search.max_resources_)
+    if counts and counts[0] != n_rows:
+        raise InputError(f"the search was fitted on {counts[0]:,} rows, but X has {n_rows:,}. Pass the same X and y.")
 
 
 def _scores(search: Any, wanted: str | None) -> Iterator[tuple[tuple[Side, Metric], Floats]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,12 @@ from careo.core.arrays import Array, Ints
 from careo.core.errors import InputError
 from careo.reading.columns import typed
 from careo.reading.dialect import Dialect
-from careo.reading.names import as_list, folded, position_of, printable, quoted
+from careo.reading.names import as_list, folded, listed_names, position_of, possible_names, printable, quoted
 from careo.reading.table import read
 
 UNNAMED = re.compile(r"(unnamed:? ?0?)?")
 """R and pandas write their row numbers into a first column without a name."""
+ID = re.compile(r"(.*[ _])?id")
 
 _KEYS = ("row", "model", "split", "seed", "set", "failure", "dataset")
 _EXAMPLES = 3
@@ -64,9 +65,13 @@ def open_sheet(source: Any, what: str, keys: Iterable[str] = (), /, **reading: A
 
     Of `reading`, `drop` names columns to leave out, and `reader` replaces `read_table`, which gets the rest.
     """
-    drop = as_list(reading.pop("drop", None))
+    drop = [str(each) for each in as_list(reading.pop("drop", None))]
+    if strange := reading.keys() - {"reader", *(each.name for each in fields(Dialect))}:
+        remedy = "Did you mean metrics=?" if "metric" in strange else "Check its spelling."
+        raise InputError(f"{min(strange)}= is not an argument here. {remedy}")
     if isinstance(source, str | PathLike):
-        reader, text = reading.pop("reader", _read), (*_KEYS, *keys, *drop, *as_list(reading.pop("text", None)))
+        text = (*_KEYS, *keys, *possible_names(drop), *as_list(reading.pop("text", None)))
+        reader = reading.pop("reader", _read)
         frame, what = reader(source, text=text, **reading), printable(Path(source).name)
         if Path(source).suffix.lower() not in (".parquet", ".pq"):
             frame = _unguarded(frame)
@@ -91,7 +96,8 @@ def open_sheet(source: Any, what: str, keys: Iterable[str] = (), /, **reading: A
         raise InputError(f"{what} has two columns named {quoted(repeated)}. Rename one.")
     if frame.empty:
         raise InputError(f"{what} has no lines.")
-    return Sheet(frame.drop(columns=[Sheet(frame, what).require(name) for name in drop]) if drop else frame, what)
+    dropped = [Sheet(frame, what).require(name) for name in listed_names(drop, frame.columns)]
+    return Sheet(frame.drop(columns=dropped) if dropped else frame, what)
 
 
 def distinct(values: Ints) -> tuple[Ints, Ints]:

@@ -13,12 +13,11 @@ from careo.core.note import Note
 from careo.core.target import Target, Task
 from careo.reading.columns import as_categories, as_numbers, blanks_in, dates_in, numbers_in, typed, words_of
 from careo.reading.limits import MOST_CLASSES
-from careo.reading.names import folded, position_of, printable, quoted
+from careo.reading.names import first_few, folded, position_of, printable, quoted
 from careo.reading.numbers import MISSING_WORDS
 
-_MOST_WHOLE_CLASSES = 10
+MOST_WHOLE_CLASSES = 10
 _RARE = 10
-_MOST_NAMED = 6
 
 
 def make_target(
@@ -142,8 +141,7 @@ def class_notes(target: Target, *, guessed: bool) -> list[Note]:
         notes.append(Note("reading.whole_classes", {"target": name, "count": len(labels)}))
     rare = [f"{printable(labels[i])} ({counts[i]})" for i in np.argsort(counts, kind="stable") if counts[i] < _RARE]
     if rare:
-        shown = ", ".join(rare[:_MOST_NAMED]) + ", ..." * (len(rare) > _MOST_NAMED)
-        notes.append(Note("reading.rare_classes", {"classes": shown, "count": len(rare), "least": _RARE}))
+        notes.append(Note("reading.rare_classes", {"classes": first_few(rare), "count": len(rare), "least": _RARE}))
     if target.classes.dtype.kind == "U":
         notes += [Note("reading.missing_class", {"label": x}) for x in labels if x.lower() in MISSING_WORDS - {"-"}]
         if len({folded(label) for label in labels}) < len(labels) and min(map(len, labels)) > 1:
@@ -155,7 +153,7 @@ def _task_of(y: Array) -> Task:
     if y.dtype.kind in "iuf":
         # The first rows settle most cases without sorting them all.
         for part in (y[:100], y):
-            if (part % 1).any() or len(np.unique(part)) > _MOST_WHOLE_CLASSES:
+            if (part % 1).any() or len(np.unique(part)) > MOST_WHOLE_CLASSES:
                 return "regression"
     return "classification"
 
@@ -219,8 +217,8 @@ def _groups(values: Array, places: Ints) -> Ints:
     _refuse(blank(values), places, "the group is missing", "Give every row a group, its own if it stands alone.")
     if values.dtype.kind in "OU":
         codes, labels = as_categories(pd.Series(values))
-        numbers = pd.to_numeric(labels, errors="coerce")
-        # Sorted by value, so that a file's groups 2 and 10 give the same splits as text and as numbers.
+        numbers = as_numbers(pd.Series(labels))
+        # Sorted by value, so that a file's numbers or dates give the same splits whether or not they are kept as text.
         return codes if np.isnan(numbers).any() else np.argsort(np.argsort(numbers, kind="stable"))[codes]
     return np.unique(values, return_inverse=True)[1]
 
