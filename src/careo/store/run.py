@@ -107,19 +107,22 @@ class Run:
             raise InputError("this run was made from scores alone, so it has no predictions.")
         offsets = self.plan.offsets
         arrays = {"value": np.zeros(offsets[-1], self.target.value_type)}
+        # Calls with other metrics keep other things. What only some splits have is left out.
+        lacking: set[str] = set()
         for piece in self.store.pieces(model, self._positions):
             if piece.predictions is None:
                 continue
             if piece.record.splits == tuple(self.split_numbers):
                 return piece.predictions
             parts = {name: part for name, part in vars(piece.predictions).items() if part is not None}
+            lacking |= vars(piece.predictions).keys() - parts.keys()
             for name, part in parts.items():
                 if name not in arrays:
                     arrays[name] = np.zeros((offsets[-1], *part.shape[1:]))
             for start, stop, position in self._stretches(piece.record):
                 for name, part in parts.items():
                     arrays[name][offsets[position] : offsets[position] + stop - start] = part[start:stop]
-        return Predictions(**arrays)
+        return Predictions(**{name: array for name, array in arrays.items() if name not in lacking})
 
     def engine(self, model: str) -> str:
         """The engines that served the model, busiest first."""
