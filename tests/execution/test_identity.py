@@ -38,6 +38,7 @@ class Model(Base):
             TOTAL += 1
             CALLS.append(1)
             SEEN["fits"] += 1
+            TABLE["rows"] = len(y)
             Base.count += 1
         self.value_ = [helper(each) * SCALE for each in y if each not in {"a", "b", "c"}], TABLE["depth"], np.mean(y)
 

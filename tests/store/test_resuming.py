@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -185,3 +186,29 @@ def test_a_run_too_large_for_memory_goes_to_a_temporary_file(monkeypatch):
     assert result._run.store._overflow
     assert_same(result, expected)
     assert_same(result.add({"linear": "linear"}), expected.add({"linear": "linear"}))
+
+
+@pytest.mark.parametrize("second", ["auc", "error"])
+def test_splits_added_under_another_metric_spoil_no_score(stored, second):
+    X, y = table()
+    arguments, splits = ([LogisticRegression()], X, y > 0), list(ShuffleSplit(3, test_size=20, random_state=0).split(X))
+    stored(*arguments, cv=splits[:2], metrics="log_loss")
+    result = stored(*arguments, cv=splits, metrics=second)
+    pd.testing.assert_frame_equal(result.scores(), compare(*arguments, cv=splits, metrics=second, n_jobs=1).scores())
+    kept = result.predictions("LogisticRegression").filter(like="proba_")
+    assert kept.shape[1] == (2 if second == "auc" else 0) and (kept > 0).all(axis=None)
+
+
+def test_another_index_or_kind_of_frame_is_fitted_again(stored, log):
+    X, y = table()
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    dated = frame.set_index(pd.date_range("2024-01-01", periods=len(X)))
+    for features, n_fits in (
+        (frame, 4),
+        (dated, 4),
+        (dated.shift(freq="1D"), 4),
+        (pl.from_pandas(frame), 4),
+        (frame, 0),
+    ):
+        stored([Probe(log)], features, y)
+        assert len(fits(log)) == n_fits

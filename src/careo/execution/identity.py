@@ -37,7 +37,7 @@ _ADDING_METHODS = {"add", "append", "extend"}
 def model_keys(experiment: Experiment, data_digest: str, taken: Collection[str] = ()) -> dict[str, str]:
     """Names play no part, so a renamed model is not fitted again. Equal models are told apart by a count."""
     config = [get_config()[name] for name in _SETTINGS_THAT_MATTER]
-    shared = (data_digest, experiment.seed, experiment.workers.engine, config, __version__)
+    shared = (data_digest, experiment.seed, experiment.workers.engine, config, _form(experiment.data.X), __version__)
     keys: dict[str, str] = {}
     for candidate in experiment.candidates:
         estimator = candidate.estimator
@@ -58,6 +58,12 @@ def metric_key(metric: Metric) -> str:
         if isinstance(metric, BuiltInMetric)
         else f"own-{_digest((metric.name, metric.function, metric.needs))}"
     )
+
+
+def _form(X: Any) -> Any:
+    """What an estimator can see of the features beside their values."""
+    index = digest_of_values(X.index) if hasattr(X, "iloc") else None
+    return type(X).__name__, [str(kind) for kind in X.dtypes] if hasattr(X, "columns") else None, index
 
 
 def _digest(thing: Any) -> str:
@@ -175,7 +181,13 @@ class _Walk:
 
     def _named(self, values: Mapping[str, Any]) -> Any:
         kept = sorted(n for n, value in values.items() if callable(value) or n.rpartition(".")[2] not in self._ignored)
-        return [(name, self.describe(values[name])) for name in kept]
+        return [(name, self.describe(self._settings(name.rpartition(".")[2], values[name]))) for name in kept]
+
+    def _settings(self, name: str, value: Any) -> Any:
+        """Code that writes one entry of a dict leaves the others as settings."""
+        if not isinstance(value, dict) or not any(ignored.startswith(f"{name}[") for ignored in self._ignored):
+            return value
+        return {key: each for key, each in value.items() if f"{name}[{key!r}]" not in self._ignored}
 
 
 def _is_table(thing: Any) -> bool:
@@ -217,7 +229,7 @@ def _written_names(steps: list[dis.Instruction]) -> Iterator[str]:
             rest = [(each.opname, each.arg) for each in after[1:] if each.opname != "LOAD_ATTR"]
             is_one_key = after[0].opname.count("LOAD") == 1
             if is_one_key and rest and (rest[0][0] == "STORE_SUBSCR" or rest[0] == ("COPY", 2)):
-                yield step.argval
+                yield step.argval if "FAST" in after[0].opname else f"{step.argval}[{after[0].argval!r}]"
 
 
 def _installed(module: str) -> Any:
