@@ -1,11 +1,15 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.ensemble import RandomForestRegressor, StackingRegressor
 from sklearn.feature_selection import RFECV, SelectKBest, f_classif, f_regression
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
@@ -23,7 +27,9 @@ from sklearn.preprocessing import (
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import careo
+from careo.engines.ensembles import kinds, staging
 from careo.engines.likeness import likeness
+from careo.engines.pipeline import columns as pipeline_columns
 from tests.engines.conformance import FEATURES, PLANS, check, check_no_leak, make_data
 
 CV = KFold(3, shuffle=True, random_state=0)
@@ -172,3 +178,43 @@ def test_likeness_tells_apart_what_would_act_differently():
     ]
     assert len(set(map(likeness, different))) == len(different)
     assert likeness(TargetEncoder(cv=KFold(3))) == likeness(TargetEncoder(cv=KFold(3)))
+
+
+def test_frozen_steps_and_a_stack_with_its_default_last_estimator():
+    data = make_data("benign", n_classes=0)
+    stack = StackingRegressor([("ridge", Ridge()), ("knn", KNeighborsRegressor())], cv=2)
+    models = {
+        "frozen": make_pipeline(FrozenEstimator(PCA(2).fit(data.X)), Ridge()),
+        "stack": stack,
+        "behind": make_pipeline(MinMaxScaler(), stack),
+    }
+    assert assert_as_cross_validate(models, data.X, data.target.y)["frozen"] == "pipeline+least-squares"
+
+
+def test_steps_that_draw_from_the_global_generator_give_the_scores_of_refits():
+    data = make_data("benign", n_classes=0)
+    noise = FunctionTransformer(lambda X: X + np.random.normal(size=X.shape))  # noqa: NPY002
+    models = {"once": make_pipeline(noise, Ridge()), "twice": make_pipeline(noise, noise, Ridge())}
+    shared, alone = (compare(models, data.X, data.target.y, engine=engine) for engine in ("auto", "refit"))
+    for side in ("test", "train"):
+        pd.testing.assert_frame_equal(shared.scores(on=side), alone.scores(on=side))
+
+
+def test_without_scikit_learns_private_names_the_scores_stay(monkeypatch):
+    data = make_data("benign", n_classes=0)
+    frame = pd.DataFrame(data.X).add_prefix("x")
+    columns = make_column_transformer((StandardScaler(), ["x0", "x1"]))
+    models = {str(n): make_pipeline(columns, RandomForestRegressor(n, random_state=0)) for n in (2, 3)}
+    expected = compare(models, frame, data.target.y)
+    # Our code gets objects that lack them, while scikit-learn keeps its own.
+    nameless = SimpleNamespace(fit_transform=clone(columns).fit_transform)
+    nameless.set_params = lambda **_: nameless
+    monkeypatch.setattr(pipeline_columns, "clone", lambda step: nameless)
+    forest = replace(
+        kinds._KINDS["sklearn", "RandomForest"], stager=lambda _, *rest: staging.of_forest(nameless, *rest)
+    )
+    monkeypatch.setitem(kinds._KINDS, ("sklearn", "RandomForest"), forest)
+    result = compare(models, frame, data.target.y)
+    pd.testing.assert_frame_equal(result.scores(), expected.scores())
+    assert set(expected.summary()["engine"]) == {"pipeline+ensemble"}
+    assert set(result.summary()["engine"]) == {"pipeline"} and not result.failures

@@ -62,9 +62,15 @@ def _entries(models: Any) -> list[tuple[str | None, Any]]:
     for name, model in entries:
         if isinstance(model, type):
             raise InputError(f"{model.__name__} is a class. Pass an instance: {model.__name__}().")
-        if not isinstance(model, str) and not all(hasattr(model, m) for m in ("fit", "predict", "get_params")):
+        if not isinstance(model, str) and not _is_estimator(model):
             raise InputError(f'"{name or model}" is not a spec, nor an estimator with fit, predict and get_params.')
     return entries
+
+
+def _is_estimator(model: Any) -> bool:
+    # A stack with the default last estimator has `predict` only once it is fitted; its class always has.
+    predicts = hasattr(model, "predict") or any(hasattr(type(last), "predict") for last in steps_of(model)[-1:])
+    return predicts and hasattr(model, "fit") and hasattr(model, "get_params")
 
 
 def _task_of(estimator: Any) -> Task | None:

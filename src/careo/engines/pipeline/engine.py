@@ -1,5 +1,6 @@
 """The pipeline engine: candidates form a tree of steps, and each split goes down every branch once."""
 
+import random
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -31,6 +32,8 @@ class _Node:
     ending: list[int] = field(default_factory=list)
     """Those whose next step is their last."""
     next: dict[Hashable, "_Node"] = field(default_factory=dict)
+    draws: bool = False
+    """Whether the step was seen to use the global generators. Only a refit draws from them in a pipeline's order."""
 
 
 class Pipelines(Engine):
@@ -68,6 +71,8 @@ class Pipelines(Engine):
                 walk.down(self._first, stage)
             else:
                 walk.down(self.root, Stage(take_rows(X, walk.train), take_rows(X, split.test)))
+        # What failed here may work as a whole pipeline. If not, the refit says why.
+        answer.remarks = [remark for remark in answer.remarks if answer.engines[remark[:2]]]
         return answer
 
 
@@ -87,21 +92,25 @@ class _Walk:
         for child in node.next.values():
             if ranks.is_nested(child.step, stage):
                 nested.setdefault(ranks.likeness_but_for_rank(child.step), []).append(child)
-            elif after := self._through(child.step, child.models, stage):
+            elif after := self._through(child, child.models, stage):
                 self.down(child, after)
         for children in nested.values():
             largest = max(children, key=lambda child: child.step.n_components)
-            if after := self._through(largest.step, [model for child in children for model in child.models], stage):
+            if after := self._through(largest, [model for child in children for model in child.models], stage):
                 for child in children:
                     self.down(child, ranks.first_columns(after, child.step.n_components))
 
-    def _through(self, step: Any, models: list[int], stage: Stage) -> Stage | None:
-        """None if the step failed, and so all these models."""
+    def _through(self, node: _Node, models: list[int], stage: Stage) -> Stage | None:
+        """None if these models are left to be refitted."""
+        if node.draws:
+            return None
         with guarded(self.answer, models, self.i, self.seed):
-            target = self.target
+            step, target, generators = node.step, self.target, _global_generators()
             as_written = target.classes is None or takes_labels(step, target.classes)
             y = (target.decode(target.y) if as_written else target.y).copy()
-            return stage.through(seeded_clone(step, self.seed), y, with_train=self.block.with_train)
+            after = stage.through(seeded_clone(step, self.seed), y, with_train=self.block.with_train)
+            node.draws = _global_generators() != generators
+            return None if node.draws else after
         return None
 
     def _finish(self, models: list[int], stage: Stage) -> None:
@@ -146,6 +155,11 @@ class _Walk:
                 self.answer.put(model, self.i, name, *parts)
         self.answer.remarks += [(shared[member], self.i, kind, text) for member, _, kind, text in inner.remarks]
         return shared
+
+
+def _global_generators() -> tuple[Any, ...]:
+    _, keys, *position = np.random.get_state()  # noqa: NPY002
+    return np.asarray(keys).tobytes(), position, random.getstate()
 
 
 def _is_plain(estimator: Any) -> bool:

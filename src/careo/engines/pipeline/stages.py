@@ -68,7 +68,7 @@ def _transforms_as_it_fitted(step: Any) -> bool:
         case "Pipeline":
             parts = steps_of(step)
         case _:
-            return _unwrapped(type(step).fit_transform) is _unwrapped(TransformerMixin.fit_transform)
+            return _unwrapped(getattr(type(step), "fit_transform", None)) is _unwrapped(TransformerMixin.fit_transform)
     return all(map(_transforms_as_it_fitted, parts))
 
 
