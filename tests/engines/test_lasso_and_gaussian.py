@@ -9,6 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import careo
+from careo.engines import lasso
 from tests.engines.conformance import FEATURES, PLANS, check, check_no_leak, make_data
 
 LASSOS = [Lasso(0.01), Lasso(0.3, positive=True), ElasticNet(0.05, l1_ratio=0.2, tol=1e-7)]
@@ -67,3 +68,12 @@ def test_a_singular_class_still_fails_and_a_slow_lasso_still_warns():
     data = make_data("nearly collinear", n_classes=0)
     shared, _ = both_ways({"slow": Lasso(1e-4, max_iter=2), "quick": Lasso()}, data.X, data.target.y)
     assert shared.summary()["engine"].to_dict() == {"slow": "refit", "quick": "lasso"}
+
+
+@pytest.mark.parametrize("solver", ["sklearn.linear_model._gone:solver", "math:hypot"])
+def test_without_scikit_learns_private_solver_a_lasso_is_refitted(solver, monkeypatch):
+    monkeypatch.setattr(lasso, "_SOLVER", solver)
+    monkeypatch.setattr(lasso, "_solver_works", lasso._solver_works.__wrapped__)
+    data = make_data("benign", n_classes=0)
+    result = careo.compare(LASSOS, data.X, data.target.y, cv=3, n_jobs=1, findings=False)
+    assert set(result.summary()["engine"]) == {"refit"} and not result.failures

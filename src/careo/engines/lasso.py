@@ -5,12 +5,13 @@ Starting from the last penalty's solution would be quicker still, but it stops a
 
 import warnings
 from collections.abc import Hashable, Sequence
+from functools import cache
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNet, Lasso
-from sklearn.linear_model._cd_fast import enet_coordinate_descent_gram
 
 from careo.core.arrays import Floats
 from careo.core.dataset import Dataset
@@ -22,6 +23,7 @@ from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.scaling import scaler_is_unsure
 
 _FREE = ("alpha", "l1_ratio", "max_iter", "tol", "positive", "precompute", "copy_X", "random_state")
+_SOLVER = "sklearn.linear_model._cd_fast:enet_coordinate_descent_gram"
 _MOST_COLUMNS = 1000
 # Sums of squares that subtraction has shrunk by more than this have too few digits left.
 _MOST_SHRINKING = 1e4
@@ -51,6 +53,8 @@ class Lassos(Engine):
         )
         # The scaler takes no weights, so its spreads are not those of the weighted Gram matrix.
         if not known or is_narrow_float(data.matrix) or (scaled and data.target.weights is not None):
+            return None
+        if not _solver_works():
             return None
         return (scaled,) if data.matrix.shape[1] < min(_MOST_COLUMNS, request.train_share * data.n_rows) else None
 
@@ -87,13 +91,24 @@ class Lassos(Engine):
         return self.answer(Predictions(values), served)
 
 
+@cache
+def _solver_works() -> bool:
+    """It is private to scikit-learn, so a release may move it or change its arguments."""
+    coefficients = np.zeros(1)
+    try:
+        converged = _solve(ElasticNet(2.0), np.array([[4.0]]), np.array([-6.0]), np.array([16.0]), 1.0, coefficients)
+    except Exception:
+        return False
+    return converged and bool(np.isclose(coefficients[0], (-6 + 1) / (4 + 1)))
+
+
 def _solve(model: Any, matrix: Floats, cross: Floats, squares: Floats, weight: float, coefficients: Floats) -> bool:
     """Fills `coefficients`. False if the solver did not converge: the user must get that warning from a refit."""
     l1, l2 = model.alpha * model.l1_ratio * weight, model.alpha * (1 - model.l1_ratio) * weight
     # Of the target, the solver needs only the sum of squares.
     target = np.sqrt(squares)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        _, gap, allowed, _ = enet_coordinate_descent_gram(
+        _, gap, allowed, _ = resolve_name(_SOLVER)(
             coefficients, l1, l2, matrix, cross, target, model.max_iter, model.tol, _UNUSED, False, model.positive
         )
-    return gap <= allowed
+    return bool(gap <= allowed)
