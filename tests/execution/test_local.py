@@ -13,12 +13,14 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn import config_context
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
+from threadpoolctl import threadpool_info
 
 import careo
 from careo.execution import agenda, isolation, local, pool, watchdog
@@ -161,12 +163,42 @@ def test_warm_workers_run_the_code_as_it_is_now(tmp_path, monkeypatch):
         assert set(result.predictions("Model")["prediction"]) == {2 * value}
 
 
-def test_a_model_that_cannot_travel_is_fitted_here():
+def test_a_model_that_cannot_travel_is_fitted_here_and_its_rivals_are_not(tmp_path):
     lock = threading.Lock()
-    model = make_pipeline(FunctionTransformer(lambda X: lock and X), Probe())
-    assert not compare([model], n_jobs=2).failures
+    model = make_pipeline(FunctionTransformer(lambda X: lock and X), Probe(tmp_path / "here"))
+    assert not compare([model, Probe(tmp_path / "there")], n_jobs=2).failures
+    assert fits(tmp_path / "here") == [os.getpid()] * 4
+    elsewhere = fits(tmp_path / "there")
+    assert len(elsewhere) == 4 and os.getpid() not in elsewhere
     with pytest.raises(careo.InputError, match="timeout needs fits in other processes"):
         compare([model], timeout=5)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_cores_are_divided_once(n_jobs):
+    class CountsThreads(HistGradientBoostingRegressor):
+        def fit(self, X, y):
+            self.threads_ = max(library["num_threads"] for library in threadpool_info())
+            return self
+
+        def predict(self, X):
+            return np.full(len(X), self.threads_)
+
+    class CountsJobs(BaseEstimator):
+        def __init__(self, inner):
+            self.inner = inner
+
+        def fit(self, X, y):
+            return self
+
+        def predict(self, X):
+            return np.full(len(X), self.inner.n_jobs)
+
+    threaded = [pytest.importorskip("lightgbm").LGBMRegressor(), RandomForestRegressor(n_jobs=-1)]
+    result = compare([CountsThreads(), *map(CountsJobs, threaded)], n_jobs=n_jobs)
+    assert not result.failures
+    for model in result.scores():
+        assert set(result.predictions(model)["prediction"]) == {1}
 
 
 def test_an_error_in_a_metric_stops_the_run():

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 from careo.core.errors import InputError
 from careo.core.threads import one_native_thread
@@ -14,7 +15,7 @@ from careo.execution.crew import Crew
 from careo.execution.experiment import Workers
 from careo.execution.isolation import Isolation
 from careo.execution.own_code import KNOWN_LIBRARIES, modules_behind, package_of
-from careo.execution.parcel import CannotSend, pack
+from careo.execution.parcel import CannotSend, can_travel, pack
 from careo.execution.pool import POOL
 from careo.execution.worker import Done, Job, Task, Worker
 
@@ -53,12 +54,13 @@ class LocalExecutor:
             self._risky[family] = self._is_risky(family)
         with one_native_thread():
             self._in_threads([task for task in tasks if task.family.engine.batched])
-            risky = Backlog((task for task in fits if self._risky[task.family]), self._pace)
+            risky = Backlog((task for task in fits if self._risky[task.family] and self._travels(task)), self._pace)
             safe = Backlog((task for task in fits if not self._risky[task.family]), self._pace)
             if not self._stays_here and (risky or (self._cores > 1 and len(safe) > 1)):
                 self._with_processes(risky, safe)
             self._here(safe)
             self._here(risky)
+            self._here(Backlog((t for t in fits if self._risky[t.family] and not self._travels(t)), self._pace))
 
     def close(self) -> None:
         if self._isolation:
@@ -102,7 +104,8 @@ class LocalExecutor:
                 if crew.has_failed or (not risky and not safe):
                     return
                 (time.sleep if risky else done_here.wait)(_SECONDS_BETWEEN_LOOKS)
-            self._isolation = self._isolation or Isolation(self._job, pack(self._job), self._workers.timeout)
+            if self._isolation is None:
+                self._isolation = Isolation(self._job, pack(self._job, self._homebound), self._workers.timeout)
             self._isolation.reserve(1)
             handed_over.set()
             for _ in range(min(self._cores, len(risky) + len(safe))):
@@ -153,6 +156,17 @@ class LocalExecutor:
         if modules is None or {*map(package_of, modules)} - KNOWN_LIBRARIES - sys.stdlib_module_names:
             return True
         return self._job.data.n_rows > _ROWS_SAFE_TO_SQUARE and any(name.startswith(_SQUARING) for name in modules)
+
+    def _travels(self, task: Task) -> bool:
+        return self._homebound.isdisjoint(task.family.members)
+
+    @cached_property
+    def _homebound(self) -> set[int]:
+        """The candidates that cannot be pickled. With a timeout none may stay, and packing says why."""
+        if self._workers.timeout is not None:
+            return set()
+        estimators = [candidate.estimator for candidate in self._job.candidates]
+        return set() if can_travel(estimators) else {i for i, each in enumerate(estimators) if not can_travel(each)}
 
     @property
     def _cells(self) -> int:

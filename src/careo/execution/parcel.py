@@ -5,6 +5,7 @@ import os
 import pickle
 import tempfile
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -36,9 +37,23 @@ class Parcel:
         return pickle.loads(self.pickled, buffers=self.buffers)
 
 
-def pack(job: Job) -> Parcel:
+def pack(job: Job, without: Collection[int] = ()) -> Parcel:
+    """`without` has the positions of candidates whose estimators stay behind."""
+    candidates = tuple(replace(c, estimator=None) if i in without else c for i, c in enumerate(job.candidates))
+    # A new dataset, without what this one has cached.
+    return _packed(replace(job, data=replace(job.data), candidates=candidates))
+
+
+def can_travel(estimator: Any) -> bool:
+    try:
+        _packed(estimator)
+    except CannotSend:
+        return False
+    return True
+
+
+def _packed(thing: Any) -> Parcel:
     """The user's own code goes by value, so that workers run what is in memory here and not what is on their disk."""
-    job = replace(job, data=replace(job.data))  # Without what the dataset has cached.
     with _registry_lock:
         registered = cloudpickle.list_registry_pickle_by_value()
         modules = [module for module in own_modules() if module.__name__ not in registered]
@@ -46,15 +61,15 @@ def pack(job: Job) -> Parcel:
             cloudpickle.register_pickle_by_value(module)
         try:
             with suppress(CannotSend):
-                return _pickled(job)
+                return _pickled(thing)
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)
         # A module that holds a lock or an open file can still be imported by name.
-        return _pickled(job)
+        return _pickled(thing)
 
 
-def _pickled(job: Job) -> Parcel:
+def _pickled(thing: Any) -> Parcel:
     buffers: list[Array] = []
 
     def stays_inside(buffer: pickle.PickleBuffer) -> bool:
@@ -64,7 +79,7 @@ def _pickled(job: Job) -> Parcel:
         return False
 
     try:
-        return Parcel(cloudpickle.dumps(job, protocol=5, buffer_callback=stays_inside), buffers)
+        return Parcel(cloudpickle.dumps(thing, protocol=5, buffer_callback=stays_inside), buffers)
     except Exception as error:
         raise CannotSend(f"{type(error).__name__}: {error}") from error
 
