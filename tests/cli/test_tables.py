@@ -108,6 +108,8 @@ def test_either_na_setting_settles_a_code_for_missing(cli, table, file, na, rows
         (("--target", "Churn", "--group", "clinc"), 'Did you mean "clinic"?'),
         (("--target", "Churn", "--task", "regression"), "must hold numbers"),
         (("--target", "Churn", "--model", "knn:k=x"), "knn:k=x"),
+        (("--target", "day"), "holds dates"),
+        (("--target", "Churn", "--na", "-999,0"), "one number or two"),
         (("--target", "Churn", "--sep", ";;"), "one plain character"),
         (("--target", "Churn", "--encoding", "klingon"), "klingon"),
         (("--target", "Churn", "--holdout", "absent.csv"), "no file"),

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -90,12 +91,14 @@ def _column(name: str, reading: "Reading") -> str:
 
 
 def _values(na: str) -> list[str]:
-    """A list is parted at commas, but -200,0 is one number."""
-    from careo.reading.numbers import is_number
-
-    return (
-        [na.strip()] if is_number(na) and na.endswith("0") and ",0" in na else [each.strip() for each in na.split(",")]
-    )
+    """A list is parted at commas, but -200,00 is one number."""
+    if number := re.fullmatch(r"(-?\d+),0(0*)", na.strip()):
+        if not number[2]:
+            raise InputError(
+                f"--na {na} may be one number or two. Write --na {number[1]} for one, or --na {number[1]} --na 0."
+            )
+        return [number[0]]
+    return [each.strip() for each in na.split(",")]
 
 
 def list_option(flag: str, help: str) -> Decorator:

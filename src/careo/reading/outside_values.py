@@ -18,7 +18,7 @@ from careo.reading.sheet import examples, numbers
 
 # Probabilities rounded to two decimals add up only this well, for each class.
 _ROUNDING = 0.0051
-_DROP = "Leave out a column that is no model with --drop (drop=)."
+_DROP = "If the column is no model, leave it out with --drop (drop=), or name it as the ids with --id (row=)."
 
 
 def label_positions(labels: Sequence[Any] | Array, classes: Array) -> Ints:

@@ -41,7 +41,8 @@ def make_target(
         remedy = "Correct it, or treat it as missing with --na inf (na= in Python)."
         _refuse(np.isinf(y), places, f"the target {quoted(name)} is infinite", remedy)
     if y.dtype.kind not in "biufOU":
-        raise InputError(f"the target {quoted(name)} holds {y.dtype} values. Give numbers or class labels.")
+        held = "dates" if y.dtype.kind == "M" else f"{y.dtype} values"
+        raise InputError(f"the target {quoted(name)} holds {held}. Give numbers or class labels.")
     beside: dict[str, Any] = {"ids": rows}
     for key, values, convert in (("weights", weights, _weights), ("groups", groups, _groups), ("time", time, _ranks)):
         if values is not None:
