@@ -154,3 +154,9 @@ def test_vary_names_every_combination_and_leaves_the_original():
 def test_vary_takes_the_keywords_that_boosters_pass_on():
     lightgbm = pytest.importorskip("lightgbm")
     assert [each.max_bin for each in careo.vary(lightgbm.LGBMRegressor(), max_bin=[15, 63]).values()] == [15, 63]
+
+
+def test_a_name_paired_with_an_estimator_is_not_a_spec():
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    result = careo.compare([("ridge", Ridge(5)), ("mine", Ridge()), "linear"], X, X[:, 0], cv=3, findings=False)
+    assert list(result.scores()) == ["ridge", "mine", "linear"]

@@ -1,6 +1,6 @@
 """From the `models` argument to named candidates."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -55,8 +55,8 @@ def _entries(models: Any) -> list[tuple[str | None, Any]]:
     entries: list[tuple[str | None, Any]]
     if isinstance(models, Mapping):
         entries = [(str(name), model) for name, model in models.items()]
-    elif isinstance(models, list | tuple):
-        return [entry for each in models for entry in _entries(each)]
+    elif isinstance(models, list | tuple | ValuesView):
+        return [entry for each in models for entry in _entries(dict([each]) if _is_named(each) else each)]
     else:
         entries = [(None, models)]
     for name, model in entries:
@@ -65,6 +65,11 @@ def _entries(models: Any) -> list[tuple[str | None, Any]]:
         if not isinstance(model, str) and not _is_estimator(model):
             raise InputError(f'"{name or model}" is not a spec, nor an estimator with fit, predict and get_params.')
     return entries
+
+
+def _is_named(entry: Any) -> bool:
+    """A pair such as scikit-learn's ensembles take. Its name must not be read as a spec."""
+    return isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], str) and hasattr(entry[1], "fit")
 
 
 def _is_estimator(model: Any) -> bool:
