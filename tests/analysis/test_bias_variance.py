@@ -205,3 +205,10 @@ def test_a_model_that_fails_on_few_rows_keeps_its_larger_sizes():
 def test_bad_sizes_are_named(sizes, message):
     with pytest.raises(careo.InputError, match=message):
         careo.learning_curve("linear", *sample(100), sizes=sizes)
+
+
+@pytest.mark.parametrize("analysis", [careo.bias_variance, careo.optimism, careo.learning_curve])
+@pytest.mark.parametrize(("keyword", "remedy"), [("group", 'Did you mean "groups"'), ("metrics", "Pass loss=")])
+def test_a_mistyped_keyword_gets_the_nearest(analysis, keyword, remedy):
+    with pytest.raises(careo.InputError, match=remedy):
+        analysis("linear", np.eye(20), np.linspace(0, 1, 20), **{keyword: "a"})

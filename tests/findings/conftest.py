@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import careo
-from careo.report.findings import finding_message, headline_paragraphs
+from careo.report.document import Paragraph
+from careo.report.findings import finding_message, opening_paragraphs
 from careo.report.voice import Voice
 
 
@@ -24,7 +25,8 @@ def worded():
             findings = result.findings
         for say in (Voice("en"), Voice("es")):
             texts = [finding_message(result._run, finding, say) for finding in findings]
-            for text in (*texts, *(part.text for part in headline_paragraphs(result._run, findings, say))):
+            opening = opening_paragraphs(result._run, Paragraph(""), findings, say)
+            for text in (*texts, *(part.text for part in opening)):
                 assert not re.search(r"\b(None|nan)\b(?! of)|–|\{[a-z]", text), text
         assert len({finding.code for finding in findings}) == len(findings)
         return {finding.code: finding for finding in findings}

@@ -1,6 +1,7 @@
 """What holds for all findings: any input, their order, when they are computed, and their explanations."""
 
 import json
+import shlex
 import subprocess
 import sys
 from dataclasses import replace
@@ -17,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import careo
-from careo.api.findings import findings_of
+from careo.api.findings import _digests, findings_of
 from careo.findings import follow_up, overfitting
 from careo.findings.finding import CODES
 
@@ -197,3 +198,53 @@ def test_an_unknown_code_gets_the_nearest(cli):
 def test_the_manual_lists_every_code():
     page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text("utf-8")
     assert [code for code in CODES if f"`{code}`" not in page] == []
+
+
+def test_the_first_sentences_give_both_answers(rng):
+    x = rng.uniform(-3, 3, 200)
+    y = np.cos(2 * x) + rng.normal(0, 0.2, 200)
+    result = careo.compare(["linear", "knn:k=5"], pd.DataFrame({"x": x, "tax": y / 1000}), y, cv=10)
+    honest = careo.compare("knn:k=5", x[:, None], y, cv=10).summary()["mean"].item()
+    assert result.to_dict()["verdict"].startswith(
+        "The answer depends on a possible leak. As run, linear leads with MSE 0. "
+        f"Without tax, knn(k=5) moves ahead, with {honest:.4f}. This may be a leak"
+    )
+    assert "As run: linear is best" in result.to_dict()["verdict"]
+
+
+def test_a_leak_with_gaps_changes_the_answer_though_its_interval_is_wide(found):
+    rng = np.random.default_rng(7)
+    x = rng.normal(size=120)
+    y = x + rng.normal(size=120)
+    X = np.column_stack([x, rng.normal(size=120), np.where(rng.random(120) < 0.1, np.nan, y)])
+    price = found("linear", X, y, cv=5)["leaking-column"].values["price"]
+    assert 2 * price["before"][0] < price["after"][0] < careo.compare("linear", X, y, cv=5).summary()["high"].item()
+    assert price["effect"] == "score"
+
+
+def test_the_printed_option_drops_columns_with_commas_in_their_names(cli, rng, tmp_path):
+    table = pd.DataFrame(rng.normal(size=(100, 4)), columns=["net, EUR", "tax, EUR", "a", "b"])
+    table.assign(y=table["net, EUR"] + table["tax, EUR"]).to_csv(tmp_path / "table.csv", index=False)
+    command = ("compare", tmp_path / "table.csv", "--target", "y", "--model", "linear", "--json")
+    message = json.loads(cli(*command).out)["findings"][0]["message"]
+    option = shlex.split(message.partition(" use ")[2].partition(" (in Python")[0])
+    assert "leaking-column" not in [each["code"] for each in json.loads(cli(*command, *option).out)["findings"]]
+
+
+def test_guaranteed_training_scores_are_marked_without_findings(rng):
+    def marked(columns):
+        X, y = rng.normal(size=(30, columns)), rng.normal(size=30)
+        lines = repr(careo.compare(["linear", "knn:k=1,3"], X, y, cv=3, findings=False)).splitlines()
+        return {line[2:].split()[0] for line in lines if "†" in line[1:]}
+
+    assert (marked(3), marked(50)) == ({"knn(k=1)"}, {"knn(k=1)", "linear"})
+
+
+@pytest.mark.filterwarnings("error:overflow")
+def test_an_infinite_score_has_a_digest(rng, monkeypatch):
+    run = careo.compare("linear", *flawed(rng), cv=3)._run
+    digests = []
+    for score in (np.inf, 1e300, 1.0):
+        monkeypatch.setattr(type(run), "scores", lambda *_, score=score: np.full((3, 1), score))
+        digests.append(_digests(run)["linear"])
+    assert len(set(digests)) == 3

@@ -1,7 +1,8 @@
 """What the analyses share: their arguments, and what each of their results can do."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from careo.analysis.rounds import make_rounds
 from careo.analysis.runner import Log, Trouble
 from careo.analysis.u_curve import UCurve
 from careo.api.result import Result
-from careo.core.errors import InputError
+from careo.core.errors import InputError, unknown
 from careo.core.seeding import resolve_seed
 from careo.core.target import Task
 from careo.execution.experiment import Experiment, Workers
@@ -43,11 +44,25 @@ def experiment_on(
     **about_rows: Any,
 ) -> tuple[Experiment, Loss]:
     """The keywords mean what they do in `compare`. `rounds` says how many the plan needs for a loss."""
+    _refuse_unknown(about_rows)
     workers, seed = Workers(n_jobs, executor, timeout, progress, engine), resolve_seed(random_state)
     data = make_dataset(X, y, task=task or task_of(models) or task_of_loss(loss), **about_rows)
     chosen = resolve_loss(loss, data.target)
     candidates, plan = make_candidates(models, data, scale=scale), make_rounds(cv, data, rounds(chosen), seed, gap)
     return Experiment(data, candidates, plan, (chosen.metric,), seed, workers=workers), chosen
+
+
+def _refuse_unknown(keywords: Iterable[str]) -> None:
+    """Python's own error would name a function that the user never called."""
+    parameters = (
+        each for function in (experiment_on, make_dataset) for each in signature(function).parameters.values()
+    )
+    known = dict.fromkeys(["loss", *(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)])
+    for keyword in keywords:
+        if keyword in ("metric", "metrics"):
+            raise InputError(f'an analysis takes one loss, not {keyword}. Pass loss=, such as loss="brier".')
+        if keyword not in known:
+            raise unknown("keyword", keyword, known)
 
 
 class Analysis(Result):

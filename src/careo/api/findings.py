@@ -35,7 +35,7 @@ def _digests(run: Run) -> dict[str, str]:
     """Of each model's scores on the deciding metric. Single precision hides another machine's rounding."""
     metric = run.metric()
     scores = np.vstack([part.scores(metric) for part in (run, run.holdout) if part])
-    rounded = np.nan_to_num(np.arcsinh(scores.T)).astype("<f4")
+    rounded = np.nan_to_num(np.arcsinh(scores.T), posinf=np.inf, neginf=-np.inf).astype("<f4")
     return {
         name: hashlib.sha256(metric.name.encode() + own.tobytes()).hexdigest()[:16]
         for name, own in zip(run.names, rounded, strict=True)

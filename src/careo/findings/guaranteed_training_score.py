@@ -4,6 +4,7 @@ from careo.core.candidate import ModelInfo
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding
 from careo.findings.model_kinds import LEAST_SQUARES, final_step, setting
+from careo.inference.standings import Standing
 
 _TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
 _FORESTS = ("ExtraTreesClassifier", "ExtraTreesRegressor", "RandomForestClassifier", "RandomForestRegressor")
@@ -19,14 +20,14 @@ _UNPRUNED = {
 
 
 def check(evidence: Evidence) -> Finding | None:
-    train = {row.name: row.train for row in evidence.ranked}
+    rows = {row.name: row for row in evidence.ranked}
     reasons = {}
     for model in evidence.run.models:
-        if model.name in train and (reason := _reason(model) or _interpolates(evidence, model, train[model.name])):
+        if model.name in rows and (reason := _reason(model) or _interpolates(evidence, model, rows[model.name])):
             reasons[model.name] = reason
     if not reasons:
         return None
-    values = {"reasons": reasons, "train": {name: train[name] for name in reasons}}
+    values = {"reasons": reasons, "train": {name: rows[name].train for name in reasons}}
     return Finding("guaranteed-training-score", "info", list(reasons), values=values)
 
 
@@ -42,9 +43,12 @@ def _reason(model: ModelInfo) -> str | None:
     return None
 
 
-def _interpolates(evidence: Evidence, model: ModelInfo, train: float) -> str | None:
-    if evidence.given is None or final_step(model) not in LEAST_SQUARES or not evidence.is_perfect(train):
+def _interpolates(evidence: Evidence, model: ModelInfo, row: Standing) -> str | None:
+    if final_step(model) not in LEAST_SQUARES or not evidence.is_perfect(row.train):
         return None
+    if evidence.given is None:
+        # The columns cannot be counted. But with rows to spare, an exact fit of numbers would hold on test rows too.
+        return "no-spare-rows" if evidence.run.target.classes is None and not evidence.is_perfect(row.mean) else None
     from careo.findings.designs import design_of
 
     design = design_of(evidence, model.name)

@@ -113,6 +113,10 @@ def _judged(evidence: Evidence, leaders: Sequence[Standing], run: Run, *, either
     effect = "slight"
     if shift > max(_NOTICEABLE * abs(loss(first.mean)), floor):
         inside = first.low <= after[first.name] <= first.high
+        if inside and either_way:
+            # The few rows where a leaking column is missing can stretch the first interval over any score.
+            again = next(row for row in standings(run, evidence.metric) if row.name == first.name)
+            inside = not (first.mean < again.low or first.mean > again.high)
         effect = "score" if shift > _MATERIAL * abs(loss(first.mean)) and not inside else "noticeable"
     # Two models that could not be told apart may swap places without changing the answer.
     overtaken = loss(after[first.name]) - loss(after[winner.name]) > floor

@@ -10,6 +10,8 @@ import numpy as np
 
 from careo.core.arrays import Floats, Ints
 from careo.core.metrics import Metric
+from careo.findings import guaranteed_training_score
+from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding
 from careo.inference.difference import Difference
 from careo.inference.evidence import evidence
@@ -62,8 +64,9 @@ class Board:
 
     @cached_property
     def guaranteed(self) -> set[str]:
-        """Models whose training score is perfect by construction."""
-        return {name for each in self.findings if each.code == "guaranteed-training-score" for name in each.models}
+        """Models whose training score is perfect by construction. They are marked even where findings are off."""
+        findings = self.findings or filter(None, [guaranteed_training_score.check(Evidence(self.run, None))])
+        return {name for each in findings if each.code == "guaranteed-training-score" for name in each.models}
 
     @property
     def metric_name(self) -> str:

@@ -7,7 +7,7 @@ from careo.findings.finding import Finding
 from careo.inference.standings import Standing
 from careo.report.board import Board
 from careo.report.document import Document, Paragraph, Part, Section
-from careo.report.findings import finding_paragraphs, headline_paragraphs
+from careo.report.findings import finding_paragraphs, opening_paragraphs
 from careo.report.incidents import choice_paragraphs, choice_tables, failure_paragraphs, warning_paragraphs
 from careo.report.ranking import other_metrics_table, ranking_table
 from careo.report.verdict import verdict_paragraphs
@@ -32,7 +32,8 @@ def comparison_document(
     others = [board.on(other) for other in run.metrics if other != board.metric]
     lead, *rest = verdict_paragraphs(run, board.metric, standings, say)
     unfinished = [Paragraph(say.note(note), "warning") for note in run.notes if note.key == _UNFINISHED]
-    verdict = [lead, *unfinished, *headline_paragraphs(run, findings, say), *_margin_paragraphs(board), *rest]
+    first, *opening = opening_paragraphs(run, lead, findings, say)
+    verdict = [first, *unfinished, *opening, *_margin_paragraphs(board), *rest]
     tables = [ranking_table(board), *([other_metrics_table(board, others)] if others else [])]
     sections = [
         Section(say("comparison.verdict"), verdict),

@@ -49,8 +49,7 @@ class Wording:
 
     def columns(self, names: Iterable[Any]) -> str:
         """Columns with no header have only positions, which must not read as quantities."""
-        shown = (self.say("findings.position", n=str(name)) if str(name).isdigit() else name for name in names)
-        return self.few(shown)
+        return self.few(self.say("findings.position", n=name) if name.isdigit() else name for name in map(str, names))
 
     def score(self, value: float | None) -> str:
         """As precise as the ranking, but to two or three significant digits."""
@@ -107,7 +106,7 @@ def _gap(words: Wording) -> list[str]:
         first, second = map(words.score, values[side])
         ratio = values[f"{side}_ratio"]
         # For a metric such as accuracy the ratio is that of the shortfalls, which the two scores do not show.
-        if ratio is None or words.metric.higher_is_better:
+        if ratio is None or ratio < 1 or words.metric.higher_is_better:
             return words("against", first=first, second=second)
         return words("times", ratio=words.say.number(ratio, 2), first=first, second=second)
 

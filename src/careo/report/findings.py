@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from careo.findings.finding import Finding
+from careo.inference.standings import standings
 from careo.report.document import Paragraph
 from careo.report.finding_sentences import Wording, noticed
 from careo.report.voice import Voice
@@ -31,15 +32,33 @@ def finding_paragraphs(run: Run, findings: Sequence[Finding], say: Voice) -> lis
     return paragraphs
 
 
-def headline_paragraphs(run: Run, findings: Sequence[Finding], say: Voice) -> list[Paragraph]:
-    """What must stand in the verdict's first lines, because it changes the answer."""
-    paragraphs = []
-    for finding in findings:
-        if finding.severity == "critical":
-            wording = Wording(run, finding, say)
-            rest = [*_price(wording), _next_step(wording)] if "option" in finding.values else []
-            paragraphs.append(Paragraph(" ".join([wording("headline"), *rest]), "critical"))
-    return paragraphs
+def opening_paragraphs(run: Run, lead: Paragraph, findings: Sequence[Finding], say: Voice) -> list[Paragraph]:
+    """The verdict's first lines. Where a finding gives another answer, the plain one does not stand alone on top."""
+    critical = [Wording(run, finding, say) for finding in findings if finding.severity == "critical"]
+    headlines = [_headline(wording) for wording in critical]
+    priced = next((wording for wording in critical if wording.values.get("price")), None)
+    if priced is None:
+        return [lead, *headlines]
+    return [_both_answers(priced), *headlines, Paragraph(say("findings.answers.as_run", verdict=lead.text))]
+
+
+def _headline(wording: Wording) -> Paragraph:
+    rest = [*_price(wording), _next_step(wording)] if "option" in wording.values else []
+    return Paragraph(" ".join([wording("headline"), *rest]), "critical")
+
+
+def _both_answers(wording: Wording) -> Paragraph:
+    say, price = wording.say, wording.values["price"]
+    first, ranked = price["models"][0], standings(wording.run, wording.metric)
+    key = "leads" if len(ranked) > 1 and ranked[0].name == first else "has"
+    score = wording.score(price["before"][0])
+    before = say(f"findings.answers.{key}", model=first, metric=say.metric(wording.metric), score=score)
+    dropped = wording.values["option"].get("drop")
+    change = say("findings.answers.without", columns=wording.columns(dropped)) if dropped else wording("change")
+    key, model = ("overtaken", price["winner"]) if price["effect"] == "winner" else ("moves", first)
+    score = wording.score(price["after"][price["models"].index(model)])
+    after = say(f"findings.answers.{key}", change=change, model=model, score=score)
+    return Paragraph(" ".join([wording("depends"), before, after]), "lead")
 
 
 def _price(wording: Wording) -> list[str]:
@@ -71,6 +90,9 @@ def _next_step(wording: Wording) -> str:
 
 def _as_typed(option: Mapping[str, Any], say: Voice) -> str:
     ((name, value),) = option.items()
-    typed = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    texts = [str(each) for each in (value if isinstance(value, list) else [value])]
+    # A name with a comma is read whole only when it has the flag to itself.
+    typed = texts if any("," in text for text in texts) else [",".join(texts)]
+    command = " ".join(f"--{name} {shlex.quote(text)}" for text in typed)
     python = f"{_KEYWORDS[name]}={json.dumps(value, ensure_ascii=False)}"
-    return say("findings.option", command=f"--{name} {shlex.quote(typed)}", python=python)
+    return say("findings.option", command=command, python=python)
