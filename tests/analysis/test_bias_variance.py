@@ -212,3 +212,11 @@ def test_bad_sizes_are_named(sizes, message):
 def test_a_mistyped_keyword_gets_the_nearest(analysis, keyword, remedy):
     with pytest.raises(careo.InputError, match=remedy):
         analysis("linear", np.eye(20), np.linspace(0, 1, 20), **{keyword: "a"})
+
+
+def test_a_variance_that_the_data_cannot_bound_is_not_called_small():
+    X = np.random.default_rng(1).normal(size=(30, 50))
+    result = careo.bias_variance("knn:k=3", X, np.arange(30) % 2, n_jobs=1)
+    row = result.summary().iloc[0]
+    assert row["variance"] < 0.1 * row["loss"] < row["variance"] + 2 * row["variance_se"]
+    assert "small variance" not in result.to_dict()["reading"]

@@ -252,3 +252,33 @@ def test_a_large_table_is_sampled_without_losing_copies_or_small_groups(found, r
 @pytest.mark.parametrize("seed", range(8))
 def test_clean_tables_raise_no_warning(seed):
     assert [finding for finding in findings_about_the_data(seed) if finding.severity != "info"] == []
+
+
+def some_days(rng, n=300):
+    return pd.Series(pd.Timestamp("2020") + pd.to_timedelta(rng.integers(0, 900, n), "D"))
+
+
+@pytest.mark.parametrize("kind", ["date", "typed date", "text"])
+def test_a_column_that_is_filled_in_for_one_class_only_is_a_leak(found, rng, kind):
+    table, days = honest(rng).assign(y=lambda table: table.y > 0.5), some_days(rng)
+    texts = pd.Series([f"called to close the account, ticket {i}" for i in range(300)])
+    left = {"date": days, "typed date": days.dt.strftime("%Y-%m-%d"), "text": texts}[kind]
+    finding = found(MODELS, table.assign(left=left.where(table.y)), "y")["leaking-column"]
+    assert finding.columns == ["left"] and (kind == "text" or finding.severity == "critical")
+    assert "leaking-column" not in found(MODELS, table.assign(left=left.where(table.a > 0)), "y")
+
+
+def test_the_time_between_two_dates_is_a_leak_but_a_trend_is_not(found, rng):
+    table, start = honest(rng).assign(y=lambda table: (20 + 3 * table.y).round()), some_days(rng)
+    stays = table.assign(start=start, end=start + pd.to_timedelta(table.y, "D"))
+    finding = found(MODELS, stays, "y")["leaking-column"]
+    assert (finding.columns, finding.severity) == (["start", "end"], "critical")
+    assert "leaking-column" not in found(MODELS, stays.assign(y=(start - start.min()).dt.days), "y")
+
+
+def test_a_missing_date_does_not_hide_the_order_in_time(worded, rng):
+    table, days = honest(rng), some_days(rng)
+    table = table.assign(y=table.y + 3 * np.sin((days - days.min()).dt.days / 60), when=days.mask(days.index == 7))
+    result = careo.compare(MODELS, table, "y", cv=10)
+    assert worded(result)["time-order"].severity == "critical"
+    assert "remove the row where when is empty" in result.to_dict()["verdict"]

@@ -1,6 +1,6 @@
 """One column, or a linear mix of a few, all but determines the target."""
 
-from itertools import islice
+from itertools import combinations, islice
 
 import numpy as np
 from scipy.special import expit
@@ -20,6 +20,7 @@ _FEWEST_ROWS = 20
 _FEW_VALUES = 20
 _MOST_IN_A_MIX, _MOST_STEPS = 4, 25
 _MOST_LEAKS = 10
+_MOST_DATES = 8
 
 
 def check(evidence: Evidence) -> Finding | None:
@@ -27,20 +28,21 @@ def check(evidence: Evidence) -> Finding | None:
     if len(table.rows) < _FEWEST_ROWS or not table.outputs.any():
         return None
     limit, mix_limit = _LIMITS[evidence.run.target.task]
-    columns: dict[int, Floats] = dict(zip(table.numeric, table.numbers.T, strict=True))
-    for position in table.with_role("category"):
-        columns[position] = level_codes(table.column(position, table.rows)).astype(np.float64)
-    measure = _Unexplained(table)
+    columns, measure = _as_numbers(table), _Unexplained(table)
     alone = {p: measure(x) for p, x in columns.items() if not names_an_entity(table.names([p])[0])}
     leaks: dict[tuple[int, ...], float] = {(position,): left for position, left in alone.items() if left <= limit}
     singles = len(leaks)
+    dates = [p for p in table.with_role("date") if (p,) not in leaks][:_MOST_DATES]
+    for (first, start), (second, end) in combinations(zip(dates, table.floats(dates, table.rows).T, strict=True), 2):
+        if (left := measure(end - start)) <= mix_limit:
+            leaks[first, second] = left
     while len(leaks) <= _MOST_LEAKS:
         taken = {position for mix in leaks for position in mix}
         mix, left = _best_mix(table, [i for i, p in enumerate(table.numeric) if p not in taken], measure, mix_limit)
         if not mix:
             break
         leaks[tuple(table.numeric[i] for i in mix)] = left
-    positions = sorted(position for mix in leaks for position in mix)
+    positions = sorted({position for mix in leaks for position in mix})
     # If every column or very many of them give the target away, the task is easy, not leaked.
     separate_clusters = measure.is_class and singles > len(columns) / 2
     if not leaks or len(leaks) > _MOST_LEAKS or len(positions) == len(columns) or separate_clusters:
@@ -54,6 +56,19 @@ def check(evidence: Evidence) -> Finding | None:
         "price": price,
     }
     return Finding("leaking-column", pricing.severity_of(price), [], table.names(positions), values)
+
+
+def _as_numbers(table: Table) -> dict[int, Floats]:
+    """Of a date or a text, only whether it is filled in: a target that follows a date is a matter of time order."""
+    columns: dict[int, Floats] = dict(zip(table.numeric, table.numbers.T, strict=True))
+    for position in table.with_role("category"):
+        columns[position] = level_codes(table.column(position, table.rows)).astype(np.float64)
+    for position in table.with_role("date"):
+        columns[position] = np.isnan(table.floats([position], table.rows)[:, 0]).astype(np.float64)
+    for position in table.with_role("text"):
+        if (empty := table.column(position, table.rows).isna()).any():
+            columns[position] = np.asarray(empty, dtype=np.float64)
+    return columns
 
 
 class _Unexplained:

@@ -17,6 +17,7 @@ _MOST_ROWS = 50_000
 _STRETCHES = 10
 _LEAST_DRIFT, _PLAIN_DRIFT = 0.05, 0.2
 _MOST_DATES = 5
+_MOST_UNDATED = 0.05
 
 
 def check(evidence: Evidence) -> Finding | None:
@@ -24,7 +25,7 @@ def check(evidence: Evidence) -> Finding | None:
     if target.time is not None or target.n_rows < _FEWEST_ROWS:
         return None
     dates = {p: numbers_of(table.data.X, p) for p in table.with_role("date")[:_MOST_DATES]}
-    dates = {p: days for p, days in dates.items() if not np.isnan(days).any() and len(np.unique(days)) >= _FEWEST_TIMES}
+    dates = {p: days for p, days in dates.items() if _orders_rows(days)}
     if dates:
         # Ties are broken at random, so that the order of the file adds nothing.
         shuffled = np.random.default_rng(table.seed).permutation(target.n_rows)
@@ -48,12 +49,17 @@ def check(evidence: Evidence) -> Finding | None:
     for position in sorting:
         if names_a_time(table.names([position])[0]) and table.columns[position].role == "number":
             times = numbers_of(table.data.X, position)
-            if not np.isnan(times).any() and len(np.unique(times)) >= _FEWEST_TIMES:
+            if _orders_rows(times):
                 return _priced(evidence, "column", [position], times, drift)
     # A file sorted by some other feature drifts as that feature does, which has nothing to do with time.
     if sorting and not any(names_a_time(name) for name in table.names(sorting)):
         return None
     return _priced(evidence, "rows", [], np.arange(target.n_rows), drift)
+
+
+def _orders_rows(times: Floats) -> bool:
+    undated = np.isnan(times)
+    return bool(undated.mean() <= _MOST_UNDATED and len(np.unique(times[~undated])) >= _FEWEST_TIMES)
 
 
 def _drift(evidence: Evidence, order: Ints) -> float:
@@ -118,7 +124,9 @@ def _comes_in_blocks(codes: Ints) -> bool:
 
 
 def _priced(evidence: Evidence, case: str, positions: list[int], times: Floats | Ints, drift: float) -> Finding | None:
-    splits = evidence.run.plan.splits
+    splits, undated = evidence.run.plan.splits, np.isnan(times)
+    # Rows with no time count as the earliest, so that they are never tested.
+    times = np.where(undated, np.nanmin(times), times)
     if all(times[split.train].max() <= times[split.test].min() for split in splits):
         return None
     names = evidence.table.names(positions)
@@ -130,4 +138,4 @@ def _priced(evidence: Evidence, case: str, positions: list[int], times: Floats |
     if case == "rows" and severity == "info" and drift < _PLAIN_DRIFT:
         return None
     values = {"case": case, "drift": drift, "option": {"time": names[0] if names else ROW_ORDER}, "price": price}
-    return Finding("time-order", severity, [], names, values)
+    return Finding("time-order", severity, [], names, values | {"undated": undated.sum()})

@@ -76,7 +76,8 @@ def _advice(own: Decomposed, best: int, figures: Figures, say: Voice) -> str:
     bias = float(rest.value - ceiling.high)
     if bias > max(variance, REACH * math.hypot(rest.se, ceiling.se)):
         return say("bias_variance.advice.bias", bias=figures(bias), floor=figures(ceiling.high))
-    return say(f"bias_variance.advice.{'variance' if variance > _NOTABLE_SHARE * loss else 'rest'}")
+    shown_small = own.terms.variance.high[best] <= _NOTABLE_SHARE * loss
+    return say(f"bias_variance.advice.{'rest' if shown_small else 'variance'}")
 
 
 def _table(own: Decomposed, best: int, figures: Figures, say: Voice) -> Table:

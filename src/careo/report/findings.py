@@ -34,12 +34,17 @@ def finding_paragraphs(run: Run, findings: Sequence[Finding], say: Voice) -> lis
 
 def opening_paragraphs(run: Run, lead: Paragraph, findings: Sequence[Finding], say: Voice) -> list[Paragraph]:
     """The verdict's first lines. Where a finding gives another answer, the plain one does not stand alone on top."""
-    critical = [Wording(run, finding, say) for finding in findings if finding.severity == "critical"]
-    headlines = [_headline(wording) for wording in critical]
-    priced = next((wording for wording in critical if wording.values.get("price")), None)
+    headlines = headline_paragraphs(run, findings, say)
+    priced = next((each for each in findings if each.severity == "critical" and each.values.get("price")), None)
     if priced is None:
         return [lead, *headlines]
-    return [_both_answers(priced), *headlines, Paragraph(say("findings.answers.as_run", verdict=lead.text))]
+    as_run = Paragraph(say("findings.answers.as_run", verdict=lead.text))
+    return [_both_answers(Wording(run, priced, say)), *headlines, as_run]
+
+
+def headline_paragraphs(run: Run, findings: Sequence[Finding], say: Voice) -> list[Paragraph]:
+    """The findings that change the answer, each with its price and its option."""
+    return [_headline(Wording(run, finding, say)) for finding in findings if finding.severity == "critical"]
 
 
 def _headline(wording: Wording) -> Paragraph:
@@ -85,7 +90,9 @@ def _price(wording: Wording) -> list[str]:
 
 def _next_step(wording: Wording) -> str:
     option = wording.values.get("option")
-    return wording("next", option=_as_typed(option, wording.say) if option else "")
+    step = wording("next", option=_as_typed(option, wording.say) if option else "")
+    undated = wording.values.get("undated")
+    return f"{step} {wording('undated', count=undated)}" if undated else step
 
 
 def _as_typed(option: Mapping[str, Any], say: Voice) -> str:
