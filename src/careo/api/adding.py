@@ -81,4 +81,6 @@ def _same_data(run: Run, experiment: Experiment | None, X: Any, y: Any, options:
     if features not in (None, digest_of_values(data.X)):
         raise InputError(f"this is other data: its features differ from the run's. {remedy}")
     n_holdout = len(run.plan.holdout.test) if run.plan.holdout else 0
-    return Dataset(data.X, target, columns or data.columns, n_holdout, run.notes)
+    return Dataset(
+        data.X, replace(target, is_series=data.target.is_series), columns or data.columns, n_holdout, run.notes
+    )

@@ -27,6 +27,8 @@ class Target:
     ids: Array | None = None
     """Each row's position in the user's input, holdout rows last, where some rows were set aside; or its id in
     predictions made elsewhere. None stands for 0, 1, 2, ..."""
+    is_series: bool = False
+    """Whether the user gave it as a pandas Series or column."""
 
     @property
     def row_ids(self) -> Array:

@@ -3,10 +3,13 @@
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
+
+from careo.core.arrays import Ints
 from careo.core.dataset import Dataset, take_rows
 from careo.core.seeding import split_seed
 from careo.engines.block import Block
-from careo.engines.fitting import fit, guarded, seeded_clone
+from careo.engines.fitting import fit, guarded, seeded_clone, takes_pairs
 from careo.engines.protocol import Answer, Engine, Request
 
 
@@ -33,9 +36,17 @@ def refit(
     train_places, test_places = block.places(split)
     seed = split_seed(request.seed, block.numbers[split])
     with guarded(answer, [model], split, seed):
-        fitted = fit(seeded_clone(estimator, seed), take_rows(data.X, train), data.target.take(train))
-        parts = [(test_places, fitted.predict(take_rows(data.X, test), request))]
+        # The columns of a precomputed kernel or distance matrix are rows too.
+        X = _columns(data, train) if takes_pairs(estimator) else data.X
+        fitted = fit(seeded_clone(estimator, seed), take_rows(X, train), data.target.take(train))
+        parts = [(test_places, fitted.predict(take_rows(X, test), request))]
         if block.with_train:
-            parts.append((train_places, fitted.predict(take_rows(data.X, train), request)))
+            parts.append((train_places, fitted.predict(take_rows(X, train), request)))
         answer.put(model, split, Refit.name, *parts)
         fitted.report(answer, model, split)
+
+
+def _columns(data: Dataset, train: Ints) -> Any:
+    if np.shape(data.X) != (data.n_rows, data.n_rows):
+        raise ValueError(f"a precomputed kernel or distance matrix must be square; got shape {np.shape(data.X)}")
+    return (data.X if hasattr(data.X, "tocsr") else np.asarray(data.X))[:, train]

@@ -1,6 +1,7 @@
 """From the arguments of a call to a checked dataset."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,7 @@ def make_dataset(
         name=name,
         rows=rows,
     )
+    target = replace(target, is_series=hasattr(X if "y" in named else y, "iloc"))
     if na is None and (target.classes is None or not task):
         require_no_missing_code(target)
     if holdout is not None:

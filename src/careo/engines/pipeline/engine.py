@@ -14,7 +14,7 @@ from careo.core.seeding import split_seed
 from careo.core.splits import Split
 from careo.engines.block import Block
 from careo.engines.dispatch import Dispatch
-from careo.engines.fitting import fit, group_arguments, guarded, seeded_clone, takes_labels
+from careo.engines.fitting import as_given, fit, guarded, seeded_clone, takes_labels, takes_pairs, wants_groups
 from careo.engines.likeness import likeness
 from careo.engines.pipeline import ranks
 from careo.engines.pipeline.stages import Stage, own
@@ -43,7 +43,7 @@ class Pipelines(Engine):
     def share_key(cls, estimator: Any, data: Dataset, request: Request) -> Hashable | None:
         if not _is_plain(estimator) or len(steps := steps_of(estimator)) < 2:
             return None
-        if data.target.groups is not None and any(map(group_arguments, steps[:-1])):
+        if takes_pairs(estimator) or (data.target.groups is not None and any(map(wants_groups, steps[:-1]))):
             return None
         return ranks.likeness_but_for_rank(steps[0])
 
@@ -108,6 +108,7 @@ class _Walk:
             step, target, generators = node.step, self.target, _global_generators()
             as_written = target.classes is None or takes_labels(step, target.classes)
             y = (target.decode(target.y) if as_written else target.y).copy()
+            y = as_given(y, step, stage.train, target)
             after = stage.through(seeded_clone(step, self.seed), y, with_train=self.block.with_train)
             node.draws = _global_generators() != generators
             return None if node.draws else after
