@@ -9,7 +9,8 @@ from careo.core.arrays import Ints
 from careo.core.dataset import Dataset, take_rows
 from careo.core.seeding import split_seed
 from careo.engines.block import Block
-from careo.engines.fitting import fit, guarded, seeded_clone, takes_pairs
+from careo.engines.fit_inputs import takes_pairs
+from careo.engines.fitting import fit, guarded, seeded_clone
 from careo.engines.protocol import Answer, Engine, Request
 
 

@@ -20,7 +20,8 @@ from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
 from careo.engines.block import Block
 from careo.engines.dispatch import Dispatch
-from careo.engines.fitting import describe_choice, splits_by_group
+from careo.engines.fit_inputs import splits_by_group
+from careo.engines.fitting import describe_choice
 from careo.engines.matching import is_default
 from careo.engines.protocol import Answer, Engine, Request
 

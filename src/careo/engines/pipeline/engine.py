@@ -14,7 +14,8 @@ from careo.core.seeding import split_seed
 from careo.core.splits import Split
 from careo.engines.block import Block
 from careo.engines.dispatch import Dispatch
-from careo.engines.fitting import as_given, fit, guarded, seeded_clone, takes_labels, takes_pairs, wants_groups
+from careo.engines.fit_inputs import as_given, takes_labels, takes_pairs, wants_groups
+from careo.engines.fitting import fit, guarded, seeded_clone
 from careo.engines.likeness import likeness
 from careo.engines.pipeline import ranks
 from careo.engines.pipeline.stages import Stage, own
