@@ -170,3 +170,10 @@ def test_spanish_numbers_cannot_be_misread():
         "1550",
         "204\N{NO-BREAK SPACE}139.3",
     ]
+
+
+def test_a_spanish_number_is_never_broken_across_lines():
+    number = Voice("es").fixed(1_692_972)
+    for lead in range(66, 80):
+        text = as_text(document(Paragraph(f"{'x' * lead} {number} y más")))
+        assert number in text and max(map(cell_len, text.splitlines())) <= 80

@@ -16,6 +16,8 @@ _STYLES = {"lead": "bold", "aside": "dim", "info": "bold", "warning": "bold yell
 _WIDEST_PROSE = 100
 _GAP = 2
 _NARROWEST_WORDS = 22
+# Rich breaks lines at no-break spaces, and so inside Spanish numbers. A noncharacter stands in while it wraps.
+_NO_BREAK, _GLUE = "\N{NO-BREAK SPACE}", "\ufdd0"
 
 
 def console_for(stream: IO[str]) -> Console:
@@ -62,8 +64,10 @@ def _needs_room(part: Part, console: Console) -> bool:
 
 
 def _wrapped(text: Text, console: Console, width: int) -> list[Text]:
+    text.plain = text.plain.replace(_NO_BREAK, _GLUE)
     lines = list(text.wrap(console, max(width, 2), overflow="fold")) if text.cell_len > width else [text]
     for line in lines:
+        line.plain = line.plain.replace(_GLUE, _NO_BREAK)
         line.rstrip()
     return lines
 
