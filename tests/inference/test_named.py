@@ -57,6 +57,12 @@ def test_the_published_values_of_mcnemars_test():
     assert (exact.p_value, exact.estimate, exact.outcome) == (pytest.approx(0.00634765625), 0.1, "worse")
 
 
+def test_a_ratio_on_one_test_set_leaves_out_1_when_the_exact_test_does():
+    result = on_one_test_set(6, 0)
+    gap, mirror = result.difference("a", "b"), result.difference("b", "a")
+    assert gap.outcome == "worse" and 1 < gap.ratio_low < gap.ratio and mirror.ratio < mirror.ratio_high < 1
+
+
 def test_five_by_two_agrees_with_its_formulas_on_the_runs_own_splits(numbers):
     result = careo.compare(PAIR, *numbers, cv=RepeatedKFold(n_splits=2, n_repeats=5, random_state=0))
     gaps = (result.scores()["linear"] - result.scores()["3-NN"]).to_numpy().reshape(5, 2)

@@ -203,7 +203,7 @@ class Comparison(Result):
         run = self._run
         verdict = self._document(say).sections[0].parts
         return {
-            "task": run.target.task,
+            "task": run.origin.get("task", run.target.task),
             "rows": run.target.n_rows,
             "splits": len(run.plan),
             "metric": run.metric().name,

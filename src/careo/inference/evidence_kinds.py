@@ -221,7 +221,12 @@ class OnFixedTest(Evidence):
 
     def ratio(self, a: int, b: int) -> tuple[float, float]:
         bounds = self.fixed.ratio(self.names[a], self.names[b])
-        return (np.nan, np.nan) if bounds is None else (bounds.low, bounds.high)
+        if bounds is None:
+            return np.nan, np.nan
+        # The test of the gap can be sharper than that of the log ratio. The ratio is 1 + gap / b, so it gains too.
+        gap, ceiling = self.difference(a, b), self.score(b).high
+        low = max(bounds.low, 1 + gap.low / ceiling) if gap.low > 0 else bounds.low
+        return low, min(bounds.high, 1 + gap.high / ceiling) if gap.high < 0 else bounds.high
 
     def _alike(self, a: int, b: int) -> bool:
         return self.fixed.identical(self.names[a], self.names[b])

@@ -59,7 +59,7 @@ class RepeatedSplits:
 
     def ratio(self, a: int, b: int) -> tuple[float, float]:
         spread, (variance, freedom) = self._spread, self._gaps
-        first, second = self._own[0][[a, b]] + self._step**2
+        first, second = np.maximum(self._own[0] + self._step**2, self._hit(spread.means) ** 2)[[a, b]]
         critical = float(stdtrit(freedom[a, b], 1 - _TAIL))
         ends = [
             end
