@@ -116,3 +116,11 @@ def test_a_column_that_counts_the_runs_is_no_model_and_scores_may_bear_their_met
     assert list(careo.from_scores(wide, n_train=80, n_test=20).summary().index) == ["b", "a"]
     long = wide.melt("Seed", var_name="model", value_name="RMSE")
     assert list(careo.from_scores(long, n_train=80, n_test=20).summary().index) == ["a", "b"]
+
+
+@pytest.mark.parametrize(("metric", "task"), [("accuracy", "classification"), ("mae", "regression"), ("bleu", None)])
+def test_ready_scores_claim_no_task_that_their_metric_does_not_tell(metric, task, tmp_path):
+    scores = {"a": [0, 1, 1, 1], "b": [1, 0, 0, 1]}
+    careo.from_item_scores(scores, metric=metric, store=tmp_path / "run")
+    for result in (careo.load(tmp_path / "run"), careo.from_scores(scores, n_train=8, n_test=2, metric=metric)):
+        assert result.to_dict()["task"] == task
