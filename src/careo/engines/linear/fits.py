@@ -56,7 +56,7 @@ class Fitter:
         if one_out and not (self.scaled and (self.penalties.any() or self.cutoffs.any())):
             moments = one_out_moments(self.gram, self._whole, splits)
             attempt = _Attempt(self, moments, splits, fits, np.arange(len(splits)))
-            attempt.offer(solvers.one_row_out(self._whole.matrix[0], moments.removed, self.penalties, attempt.sides()))
+            attempt.offer(solvers.one_row_out(self._whole.upper[0], moments.removed, self.penalties, attempt.sides()))
         open_splits = np.flatnonzero((fits.slack > self.limit).any(axis=0))
         step = max(1, 2_000_000 // self.gram.table.shape[1] ** 2)
         for start in range(0, len(open_splits), step):
@@ -71,16 +71,16 @@ class Fitter:
     def _fit_in_full(self, splits: list[Split], fits: Fits, at: Ints) -> None:
         moments = full_moments(self.gram, splits)
         attempt = _Attempt(self, moments, splits, fits, at)
-        matrices, units = moments.matrix, attempt.units
-        if len(self.penalties) > 2 + self.gram.p / 20 and np.isfinite(matrices).all():
+        units = attempt.units
+        if len(self.penalties) > 2 + self.gram.p / 20 and np.isfinite(moments.matrix).all():
             # Its rounding errors follow the largest eigenvalue, where Cholesky's follow each feature's own scale.
             blur = attempt.trace[:, None] * units**2
-            attempt.offer(solvers.all_by_eigenvalues(matrices, units, self.penalties, attempt.sides(blur)), blur)
+            attempt.offer(solvers.all_by_eigenvalues(moments.matrix, units, self.penalties, attempt.sides(blur)), blur)
         if (wanted := attempt.open()).any():
-            attempt.offer(solvers.each_by_cholesky(matrices, units, self.penalties, attempt.sides(), wanted))
+            attempt.offer(solvers.each_by_cholesky(moments.upper, units, self.penalties, attempt.sides(), wanted))
         unpenalised = attempt.open() & (self.penalties == 0)[:, None]
         for split in np.flatnonzero(unpenalised.any(axis=0)).tolist():
-            attempt.refine_on_rows(split, matrices[split], unpenalised[:, split])
+            attempt.refine_on_rows(split, moments.matrix[split], unpenalised[:, split])
         if self._is_regression:
             self._add_training_errors(moments, fits, at)
 

@@ -1,12 +1,14 @@
 """Each split's centred sums of squares and products, from one Gram matrix of all rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from careo.core.arrays import Bools, Floats, Ints
 from careo.core.splits import Split
 from careo.core.threads import in_threads
+from careo.engines.linear.lapack import add_products
 
 _CELLS_AT_ONCE = 200_000
 # A sum of squares this far below the sums that it was subtracted from may be nothing but rounding.
@@ -36,21 +38,14 @@ class Gram:
             self.total += product
         self.size = np.abs(self.origin[: self.p]) + self.reach
 
-    def products(self, row_sets: list[Ints]) -> Floats:
-        """For each set of rows, the weighted products of all pairs of columns."""
-        width = self.table.shape[1]
-        products = np.zeros((len(row_sets), width, width))
-        step = self._rows_at_once
-        for product, rows in zip(products, row_sets, strict=True):
-            for start in range(0, len(rows), step):
-                part = self.table.take(rows[start : start + step], axis=0)
-                if self.weights is not None:
-                    part *= np.sqrt(self.weights[rows[start : start + step], None])
-                if start:
-                    product += part.T @ part
-                else:
-                    np.matmul(part.T, part, out=product)
-        return products
+    def add_rows(self, products: Floats, rows: Ints, sign: float) -> None:
+        """Add or subtract these rows' weighted products, in the upper triangle."""
+        for start in range(0, len(rows), self._rows_at_once):
+            some = rows[start : start + self._rows_at_once]
+            part = self.table.take(some, axis=0)
+            if self.weights is not None:
+                part *= np.sqrt(self.weights[some, None])
+            add_products(products, part, sign)
 
     def training_weights(self, split: Split) -> Floats:
         counts = np.bincount(split.train, minlength=split.n_rows).astype(np.float64)
@@ -75,8 +70,12 @@ class Moments:
 
 @dataclass(frozen=True, eq=False)
 class FullMoments(Moments):
-    matrix: Floats
-    """Features by features. A constant feature has a row and column of the identity."""
+    upper: Floats
+    """Features by features, right from the diagonal up. A constant feature has a row and column of the identity."""
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return np.where(np.tri(self.upper.shape[-1], dtype=bool), self.upper.mT, self.upper)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,19 +85,19 @@ class OneOutMoments(Moments):
 
 
 def full_moments(gram: Gram, splits: list[Split]) -> FullMoments:
-    p, left_out = gram.p, [_left_out(split) for split in splits]
-    products = gram.products([s.train if rows is None else rows for s, rows in zip(splits, left_out, strict=True)])
-    magnitude = np.diagonal(products, axis1=1, axis2=2)[:, :-1].copy()
-    subtracted = np.array([rows is not None for rows in left_out])
-    if subtracted.any():
-        np.subtract(gram.total, products, out=products, where=subtracted.all() or subtracted[:, None, None])
-        magnitude[subtracted] = np.diagonal(gram.total)[:-1]
-    weight = products[:, -1, -1].copy()
-    mean = products[:, -1] / weight[:, None]
-    step = max(1, _CELLS_AT_ONCE // 4 // products[0].size)
-    for start in range(0, len(products), step):
-        some = products[start : start + step]
-        some -= some[:, -1, :, None] * mean[start : start + step, None, :]
+    p, products = gram.p, np.empty((len(splits), *gram.total.shape))
+    magnitude, sums = np.empty((2, len(splits), len(gram.total)))
+    for i, (split, own) in enumerate(zip(splits, products, strict=True)):
+        if (left_out := _left_out(split)) is None:
+            own[:] = 0
+            gram.add_rows(own, split.train, 1.0)
+        else:
+            own[:] = gram.total
+            gram.add_rows(own, left_out, -1.0)
+        magnitude[i], sums[i] = (own if left_out is None else gram.total).diagonal(), own[:, -1]
+        add_products(own, sums[i : i + 1], -1 / sums[i, -1])
+    weight, magnitude = sums[:, -1], magnitude[:, :-1]
+    mean = sums / weight[:, None]
     squares = np.diagonal(products, axis1=1, axis2=2)[:, :-1].copy()
     sound = _zero_the_constant(gram, splits, squares, magnitude)
     at, column = np.nonzero(squares[:, :p] == 0)
