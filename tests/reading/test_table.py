@@ -341,3 +341,9 @@ def test_a_last_row_is_no_total_if_others_have_its_label():
 def test_the_names_that_pandas_gives_whole_numbers_are_a_header():
     saved = pd.DataFrame(np.random.default_rng(0).integers(2, size=(20, 4)))
     assert read(saved.to_csv(index=False)).to_numpy().tolist() == saved.to_numpy().tolist()
+
+
+def test_a_bare_share_among_percentages_is_ambiguous():
+    assert column("5%", "0", "12", "7.5%") == [5, 0, 12, 7.5]
+    with pytest.raises(InputError, match=r"may mean 0\.05% or 5%"):
+        column("5%", "0.05", "12%", "7%")

@@ -95,9 +95,9 @@ class Engine(ABC):
         """None if the engine cannot take the estimator. Estimators with equal keys form a family."""
 
     @classmethod
-    def cells_per_split(cls, n_models: int, n_places: int, data: Dataset) -> int:
+    def cells_per_split(cls, estimators: Sequence[Any], n_places: int, data: Dataset) -> int:
         """Roughly how many numbers a batched engine handles for one split. It sets the size of a block."""
-        return n_models * n_places
+        return len(estimators) * n_places
 
     @abstractmethod
     def predict(self, block: Block) -> Answer: ...

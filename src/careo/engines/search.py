@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -78,6 +79,7 @@ class Search(Engine):
             n_splits=request.n_splits * folds,
             train_share=request.train_share * (1 - 1 / folds),
         )
+        self._splitter: Any = None
         self._dispatch = Dispatch(_candidates(self._search), data, inner)
 
     def predict(self, block: Block) -> Answer:
@@ -107,7 +109,8 @@ class Search(Engine):
         groups = target.groups if splits_by_group(self._search) else None
         try:
             with global_seed(split_seed(self.request.seed, number)), warnings.catch_warnings(action="error"):
-                splitter = check_cv(clone(self._search.cv, safe=False), y, classifier=bool(target.n_classes))
+                self._splitter = self._splitter or check_cv(self._search.cv, y, classifier=bool(target.n_classes))
+                splitter = deepcopy(self._splitter)  # As a refit's clone would, it starts from the same random state.
                 # scikit-learn's splitters only count the rows of X.
                 X = train if type(splitter).__module__.startswith("sklearn.") else take_rows(data.X, train)
                 splits = tuple(Split(data.n_rows, train[b], train[a]) for a, b in splitter.split(X, y, groups))

@@ -58,8 +58,10 @@ class Agenda:
 
     def _blocks(self, family: Family, numbers: Sequence[int]) -> Iterator[Task]:
         engine = family.engine
-        cells = engine.cells_per_split(len(family.members), self._places, self._experiment.data)
-        size = max(1, _CELLS_IN_A_BLOCK // cells) if engine.batched else 1
+        estimators = [self._experiment.candidates[i].estimator for i in family.members]
+        cells = engine.cells_per_split(estimators, self._places, self._experiment.data)
+        # Each block leaves a record for each model, so a large family is better served by larger blocks.
+        size = max(1, _CELLS_IN_A_BLOCK * min(max(len(estimators) // 6, 1), 10) // cells) if engine.batched else 1
         settled = {i: self._stored[i] | self._declined[i] for i in family.members}
         is_fresh = not any(settled.values())
         for first in range(0, len(numbers), size):

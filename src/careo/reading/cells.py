@@ -41,6 +41,8 @@ class _Column:
     """Its numbers by each decimal mark that fits it best. Empty if it holds no numbers."""
     tells: bool = False
     """Whether it shows which mark the file uses."""
+    percents: Bools | None = None
+    """The rows that are written with a per cent sign, if any are."""
     strays: Bools | None = None
     """Which of its words are no numbers."""
 
@@ -152,6 +154,8 @@ class Typist:
                 del best[","]
             column.readings = {mark: column.spread(values, np.nan) for mark, values in best.items()}
             column.strays = other
+            if (percents := flags(pc.match_substring(column.words, "%"))).any():
+                column.percents = column.spread(percents, False)
 
     def _might_be_grouped(self, column: _Column) -> bool:
         """Whether each point in it could stand between thousands, as in 1.234."""
@@ -173,6 +177,8 @@ class Typist:
                 self._guess("thousands_comma", when=pc.any(pc.match_substring(column.words, ",")).as_py())
         self._guess("decimal_comma", when=mark == "," and self.dialect.decimal is None)
         values = column.readings[mark]
+        if column.percents is not None:
+            self._refuse_bare_shares(column, values)
         if self._codes:
             values = np.where(np.isin(values, self._codes), np.nan, values)
         largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
@@ -243,6 +249,15 @@ class Typist:
             self.guesses.append(Note("reading.guess.letter_case", {"column": printable(column.name)}))
         usual = {key: max(counts, key=counts.__getitem__) for key, counts in spellings.items()}
         return pa.array([usual[word.lower()] for word in words], pa.string())
+
+    def _refuse_bare_shares(self, column: _Column, values: Floats) -> None:
+        assert column.percents is not None
+        if (bare := ~column.percents & (values != 0) & (np.abs(values) < 1)).any():
+            row = int(bare.argmax())
+            raise InputError(
+                f"column {quoted(column.name)} holds percentages, but {self._place(row)} has {values[row]:g} with no "
+                f"sign, which may mean {values[row]:g}% or {100 * values[row]:g}%. Write the whole column one way."
+            )
 
     def _refuse_strays(self, column: _Column, strays: Bools | None, kind: str) -> None:
         if strays is None or not strays.any():

@@ -44,8 +44,8 @@ class Gaussians(Engine):
         return (scaled,) if fits and np.bincount(data.target.y, minlength=data.target.n_classes).all() else None
 
     @classmethod
-    def cells_per_split(cls, n_models: int, n_places: int, data: Dataset) -> int:
-        return data.target.n_classes * (n_models * n_places + data.X.shape[1] ** 2) // 2
+    def cells_per_split(cls, estimators: Sequence[Any], n_places: int, data: Dataset) -> int:
+        return data.target.n_classes * (len(estimators) * n_places + data.X.shape[1] ** 2) // 2
 
     def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
         super().__init__(estimators, data, request)

@@ -35,9 +35,9 @@ class LeastSquares(Engine):
         return (scaled,) if data.matrix.shape[1] < min(_MOST_COLUMNS, request.train_share * data.n_rows) else None
 
     @classmethod
-    def cells_per_split(cls, n_models: int, n_places: int, data: Dataset) -> int:
+    def cells_per_split(cls, estimators: Sequence[Any], n_places: int, data: Dataset) -> int:
         p = data.X.shape[1]
-        return n_models * (n_places + 8 * p) * max(1, data.target.n_classes // 4) + p * p // 3
+        return len(estimators) * (n_places + 8 * p) * max(1, data.target.n_classes // 4) + p * p // 3
 
     def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
         super().__init__(estimators, data, request)

@@ -55,8 +55,8 @@ class Polynomial(Engine):
         return (before, type(expansion).__name__, after) if known else None
 
     @classmethod
-    def cells_per_split(cls, n_models: int, n_places: int, data: Dataset) -> int:
-        return n_places * max(n_models, 4 * data.X.shape[1])
+    def cells_per_split(cls, estimators: Sequence[Any], n_places: int, data: Dataset) -> int:
+        return n_places * max(len(estimators), 4 * data.X.shape[1])
 
     def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
         super().__init__(estimators, data, request)

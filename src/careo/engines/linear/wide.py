@@ -33,8 +33,8 @@ class WideLeastSquares(Engine):
         return (scaled,) if is_wide and data.n_rows <= _MOST_ROWS and data.target.weights is None else None
 
     @classmethod
-    def cells_per_split(cls, n_models: int, n_places: int, data: Dataset) -> int:
-        return n_places * (n_models + n_places)
+    def cells_per_split(cls, estimators: Sequence[Any], n_places: int, data: Dataset) -> int:
+        return n_places * (len(estimators) + n_places)
 
     def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
         super().__init__(estimators, data, request)

@@ -74,6 +74,11 @@ class Neighbours(Engine):
             return None
         return scaled, model.weights, model.algorithm
 
+    @classmethod
+    def cells_per_split(cls, estimators: Sequence[Any], n_places: int, data: Dataset) -> int:
+        own_search = n_places * min(n_places, 5000) * (data.X.shape[1] + 50) // 2000
+        return len(estimators) * n_places + (own_search if behind_scaler(estimators[0])[1] else 0)
+
     def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
         super().__init__(estimators, data, request)
         assert data.matrix is not None
