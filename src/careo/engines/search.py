@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.neighbors import KNeighborsClassifier
 
-from careo.core.arrays import Floats, Ints
+from careo.core.arrays import Array, Floats, Ints
 from careo.core.candidate import steps_of
 from careo.core.dataset import Dataset, take_rows
 from careo.core.formulas import Sample
@@ -79,7 +79,6 @@ class Search(Engine):
             n_splits=request.n_splits * folds,
             train_share=request.train_share * (1 - 1 / folds),
         )
-        self._splitter: Any = None
         self._dispatch = Dispatch(_candidates(self._search), data, inner)
 
     def predict(self, block: Block) -> Answer:
@@ -104,21 +103,26 @@ class Search(Engine):
 
     def _inner_block(self, train: Ints, number: int) -> Block | None:
         """The search's own splits of these training rows, as rows of the whole data."""
-        data, target = self.data, self.data.target.take(train)
-        y = target.decode(target.y)
-        groups = target.groups if splits_by_group(self._search) else None
+        data = self.data
         try:
-            with global_seed(split_seed(self.request.seed, number)), warnings.catch_warnings(action="error"):
-                self._splitter = self._splitter or check_cv(self._search.cv, y, classifier=bool(target.n_classes))
-                splitter = deepcopy(self._splitter)  # As a refit's clone would, it starts from the same random state.
-                # scikit-learn's splitters only count the rows of X.
-                X = train if type(splitter).__module__.startswith("sklearn.") else take_rows(data.X, train)
-                splits = tuple(Split(data.n_rows, train[b], train[a]) for a, b in splitter.split(X, y, groups))
+            splits = tuple(Split(data.n_rows, train[b], train[a]) for a, b in self._inner_pairs(train, number))
         except Exception:
             return None  # The refit reports it.
         if not splits or self._metric.must_pool(data.target, SplitPlan(splits)):
             return None
         return Block(splits, (number,) * len(splits), with_train=False)
+
+    def _inner_pairs(self, train: Ints, number: int) -> list[tuple[Array, Array]]:
+        target, cv = self.data.target.take(train), self._search.cv
+        if target.n_classes and isinstance(cv, int | None):
+            return _stratified_folds(target.y, 5 if cv is None else cv)
+        y, groups = target.decode(target.y), target.groups if splits_by_group(self._search) else None
+        with global_seed(split_seed(self.request.seed, number)), warnings.catch_warnings(action="error"):
+            # A copy, which starts from the same random state each time, as a refit's clone would.
+            splitter = check_cv(deepcopy(cv))
+            # scikit-learn's splitters only count the rows of X.
+            X = train if type(splitter).__module__.startswith("sklearn.") else take_rows(self.data.X, train)
+            return list(splitter.split(X, y, groups))
 
     def _choose(self, inner: Block, tried: Answer) -> int | None:
         """The first of the best candidates, as scikit-learn ranks them; None if that is not certain."""
@@ -133,6 +137,22 @@ class Search(Engine):
         close = np.abs(losses - losses[best]) <= _TOO_CLOSE * np.abs(scores).max()
         # Accuracies are ratios of counts, which come out the same to the last bit.
         return best if self._metric.name == "accuracy" or (scores[close] == scores[best]).all() else None
+
+
+def _stratified_folds(y: Ints, folds: int) -> list[tuple[Array, Array]]:
+    """Those of an unshuffled StratifiedKFold, whose checks take longer than our fits.
+
+    Classes queue in order of first appearance and are dealt to the folds in turn. That fixes how many rows of
+    each class a fold gets, and the rows then fill the folds in their own order.
+    """
+    members = sorted((np.flatnonzero(y == label) for label in np.flatnonzero(np.bincount(y))), key=lambda at: at[0])
+    if not 2 <= folds <= min(map(len, members)):
+        raise ValueError("scikit-learn warns of this, or refuses it")
+    fold_of, dealt = np.empty(len(y), dtype=int), 0
+    for rows in members:
+        fold_of[rows] = np.sort(np.arange(dealt, dealt + len(rows)) % folds)
+        dealt += len(rows)
+    return [(fold_of != fold, fold_of == fold) for fold in range(folds)]
 
 
 def _candidates(search: Any) -> list[Any]:
