@@ -89,6 +89,7 @@ def from_predictions(
     run = outside_run(tables, target, chosen, read)
     notes = []
     if guessed:
+        guessed.sort(key=run.index)
         label = printable(target.decode(np.array(target.positive)))
         notes.append(Note("outside.of_positive", {"models": examples(guessed), "label": label}))
     if not np.isfinite(run.scores(chosen[0])).any():

@@ -31,7 +31,14 @@ class Sample:
     def total(self) -> Floats:
         return self.weights.sum(axis=-1)
 
+    @cached_property
+    def _is_plain(self) -> bool:
+        """One set of rows, each counting once: counting is then ten times quicker than weighing."""
+        return self.weights.ndim == 1 and bool((self.weights == 1).all())
+
     def sum(self, values: Array) -> Floats:
+        if values.dtype == bool and values.ndim == 1 and self._is_plain:
+            return np.asarray(np.count_nonzero(values), dtype=np.float64)[()]
         return np.vecdot(values, self.weights)
 
     def mean(self, values: Array) -> Floats:

@@ -13,6 +13,11 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
+def threads_for(n_rows: int) -> int:
+    """For passes over so many rows. They are bound by memory, so more than two gain little."""
+    return 2 if n_rows > 200_000 else 1
+
+
 def in_threads(function: Callable[[Item], Outcome], items: Sequence[Item], threads: int) -> Iterator[Outcome]:
     """Like `map`, in order, for a function that releases the GIL."""
     if threads == 1 or len(items) < 3:

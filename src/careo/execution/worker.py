@@ -135,8 +135,11 @@ class Worker:
         sides: list[tuple[Side, Sample, Predictions]] = [
             ("test", Sample(target, block.test_rows, block.test_mask), tested)
         ]
-        if block.with_train:
+        if block.is_dense:
             sides.append(("train", Sample(target, block.rows, block.train_counts), answer.predictions))
+        elif block.with_train:
+            trained = answer.predictions.at(np.s_[:, :, block.test_rows.shape[1] :])
+            sides.append(("train", Sample(target, block.train_rows, block.train_mask), trained))
         step = max(1, _CELLS_SCORED_AT_ONCE // answer.predictions.value[0].size)
         some_models = [slice(first, first + step) for first in range(0, len(answered), step)]
         return {

@@ -10,6 +10,7 @@ from careo.core.formulas import Sample
 from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
 from careo.core.plain import plain
 from careo.core.predictions import Predictions
+from careo.core.threads import in_threads, threads_for
 from careo.inference.bootstrap_t import bundles_of
 from careo.inference.row_influence import row_influence
 from careo.store.recorded import RecordedMetric
@@ -76,10 +77,13 @@ class ScoredRows:
             kept = (self._run.store.attached(_KEPT) or {}).get(self._metric.name, {})
             unknown = [None] * len(self._bundle_weights)
             return Spreads(np.array([kept.get(name, unknown) for name in models], float), np.zeros(len(models)))
-        influence, steps = [], []
-        for by_seed in map(self._by_seed, models):
-            influence.append(np.mean([self._influence(each) for each in by_seed], axis=0))
-            steps.append(self._step(by_seed))
+
+        def read(model: str) -> tuple[Floats, float]:
+            by_seed = self._by_seed(model)
+            return np.mean([self._influence(each) for each in by_seed], axis=0), self._step(by_seed)
+
+        threads = threads_for(len(self._sample.rows)) if self._formula else 1
+        influence, steps = zip(*in_threads(read, models, threads), strict=True)
         return Spreads(np.array(influence), np.array(steps))
 
     def keep(self, models: list[str], spreads: Spreads) -> None:

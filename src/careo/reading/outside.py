@@ -15,12 +15,12 @@ from careo.core.arrays import Array, Floats, Ints
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
 from careo.core.formulas import Sample
-from careo.core.metrics import Metric
+from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.note import Note
 from careo.core.predictions import Predictions
 from careo.core.splits import HOLDOUT, SplitPlan
 from careo.core.target import Target
-from careo.core.threads import one_native_thread
+from careo.core.threads import in_threads, one_native_thread, threads_for
 from careo.reading.names import quoted
 from careo.reading.outside_models import NOT_RUN, Entry, Lines
 from careo.reading.outside_rows import EXPORTED, Source
@@ -173,13 +173,17 @@ def outside_run(
     tables: Tables, target: Target, metrics: tuple[Metric, ...], read: Callable[[Entry], Predictions]
 ) -> Run:
     """`read` checks and converts one model's columns."""
-    layout, store, names, n_seeds = tables.layout, MemoryStore(spill=False), [], 1
+    layout, store, entries = tables.layout, MemoryStore(spill=False), list(tables.entries())
     samples = [Sample(target, split.test, np.ones(len(split.test))) for split in layout.whole.splits]
-    for entry in tables.entries():
-        if len(layout.whole) == 1:
-            n_seeds = max(n_seeds, len(entry.splits) + len(entry.failures))
-        names.append(entry.name)
-        store.write([_piece(entry, read(entry) if entry.splits else None, samples, metrics)])
+
+    def piece_of(entry: Entry) -> Piece:
+        return _piece(entry, read(entry) if entry.splits else None, samples, metrics)
+
+    # A user's own metric need not be safe in threads.
+    built_in = all(isinstance(metric, BuiltInMetric) for metric in metrics)
+    store.write(list(in_threads(piece_of, entries, threads_for(target.n_rows) if built_in else 1)))
+    names = [entry.name for entry in entries]
+    n_seeds = max(len(entry.splits) + len(entry.failures) for entry in entries) if len(layout.whole) == 1 else 1
     plan = SplitPlan(layout.plan.splits * n_seeds) if n_seeds > 1 else layout.plan
     origin = {"seeds": True} if n_seeds > 1 else {}
     return Run(target, plan, metrics, tuple(map(ModelInfo, names)), store, tuple(tables.notes()), origin)

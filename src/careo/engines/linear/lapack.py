@@ -35,7 +35,7 @@ def solve_positive(matrix: Floats, ridge: Floats | None, sides: Floats) -> Float
 
 
 def pivoted_cholesky(matrix: Floats, tolerance: float) -> tuple[Floats, Ints]:
-    """Of a whole matrix: the upper triangle of the independent columns, and the order of all columns with those first."""
+    """Of a whole matrix: the factor of the independent columns, and an order of all with those first."""
     factor, n = np.array(matrix, np.float64, order="C").T, len(matrix)
     order, rank = np.zeros(n, np.intc), np.zeros(1, np.intc)
     _call("dpstrf", b"U", n, factor, n, order, rank, tolerance, np.empty(2 * n), ctypes.c_int())
