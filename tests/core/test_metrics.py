@@ -76,3 +76,14 @@ def test_a_metric_that_takes_no_weights_is_refused_when_rows_have_them():
     metric = careo.Metric("worst", lambda y, predicted: np.abs(y - predicted).max(), higher_is_better=False)
     with pytest.raises(careo.InputError, match="sample_weight"):
         careo.compare("linear", np.c_[range(20)], np.arange(20) ** 1.5, metrics=metric, sample_weight=np.arange(1, 21))
+
+
+def test_r2_is_not_averaged_over_the_tiny_folds_of_the_default_plan():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 1))
+    y = X[:, 0] + rng.normal(size=60)
+    result = careo.compare("linear", X, y, metrics="r2")
+    predicted = result.predictions("linear")
+    assert result.summary()["mean"].item() == pytest.approx(
+        reference.r2_score(y[predicted["row"]], predicted["prediction"])
+    )

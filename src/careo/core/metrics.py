@@ -17,6 +17,8 @@ from careo.core.target import Target, Task
 
 # Below this, R² and RMSE of one test set are far off on average: R² has no finite mean up to three rows.
 _FEWEST_ROWS_FOR_A_RATIO = 5
+# On m rows, 1 - R² is too large by about m / (m - 3). Three or more repeats give enough pools to do without that.
+_FEWEST_ROWS_FOR_REPEATED_R2 = 20
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,11 @@ class BuiltInMetric(Metric):
             cells = np.repeat(np.arange(len(plan)), plan.test_sizes) * target.n_classes + y
             return not np.bincount(cells[counted], minlength=len(plan) * target.n_classes).all()
         constant = np.minimum.reduceat(y, starts) == np.maximum.reduceat(y, starts)
-        too_few = np.add.reduceat(counted, starts).min() < _FEWEST_ROWS_FOR_A_RATIO
+        fewest = np.add.reduceat(counted, starts).min()
+        is_repeated = plan.repeats is not None and plan.repeats[-1] >= 2
+        too_few = fewest < (
+            _FEWEST_ROWS_FOR_REPEATED_R2 if self.name == "r2" and is_repeated else _FEWEST_ROWS_FOR_A_RATIO
+        )
         return bool(too_few or (self.name == "r2" and constant.any()))
 
     def _evaluate(self, sample: Sample, predicted: Array, where: Bools) -> Floats:
