@@ -117,7 +117,7 @@ def cluster(workers):
         yield client
 
 
-def slow_fits(splits=12, **options):
+def slow_fits(splits=30, **options):
     """A support vector machine shares nothing, and takes a few tenths of a second a split here."""
     X, y = table(2600, 20)
     return timed(lambda: careo.compare([SVR()], X, y, cv=shuffled(splits), findings=False, **options).scores())
@@ -128,13 +128,13 @@ def second_worker():
     one, expected = slow_fits(n_jobs=1)
     two, scores = slow_fits(n_jobs=2)
     assert scores.equals(expected)
-    yield Row(f"12 fits of {one / 12:.2f} s, two workers", one, two, "1.8x", "reference: one worker")
+    yield Row(f"30 fits of {one / 30:.2f} s, two workers", one, two, "1.8x", "reference: one worker")
     with tempfile.TemporaryDirectory() as folder:
         stored = slow_fits(n_jobs=2, store=folder)[0]
     yield Row("the same, stored", two, stored, "0.95x", "reference: not stored")
-    theirs, reference = better_of_jobs(lambda n_jobs: scikit_learn(SVR(), *table(2600, 20), 12, n_jobs))
+    theirs, reference = better_of_jobs(lambda n_jobs: scikit_learn(SVR(), *table(2600, 20), 30, n_jobs))
     np.testing.assert_allclose(scores["SVR"], reference)
-    yield Row("one slow estimator that shares nothing, 12 splits", theirs, two, "0.95x")
+    yield Row("one slow estimator that shares nothing, 30 splits", theirs, two, "0.95x")
 
 
 def second_dask_worker():
@@ -143,7 +143,7 @@ def second_dask_worker():
         with cluster(workers) as client:
             slow_fits(2, executor=client)
             seconds.append(slow_fits(executor=client)[0])
-    yield Row(f"12 fits of {seconds[0] / 12:.2f} s, two Dask workers", *seconds, "1.8x", "reference: one Dask worker")
+    yield Row(f"30 fits of {seconds[0] / 30:.2f} s, two Dask workers", *seconds, "1.8x", "reference: one Dask worker")
 
 
 CASES = {case.__name__: case for case in (million_rows, many_neighbours, second_worker, second_dask_worker)}

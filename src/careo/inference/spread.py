@@ -1,7 +1,6 @@
 """How much the mean scores would move with fresh data, as far as the rows and the splits of one run show."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,12 +11,12 @@ from careo.core.errors import InputError
 from careo.core.formulas import Sample
 from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.predictions import Predictions
+from careo.core.threads import in_threads, threads_for
 from careo.inference.dependence import Dependence, bundled
 from careo.inference.row_influence import row_influence
 from careo.inference.shapes import feels_class_mix
 from careo.store.run import Run
 
-_PREDICTIONS_WORTH_THREADS = 1_000_000
 _JACKKNIFE_BLOCKS = 30
 _ROWS_TO_MEASURE_INSTABILITY = 20_000
 # Where it cannot be measured, instability is taken to be that of one nearest neighbour.
@@ -144,11 +143,7 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
         pooled = _own_score(metric, weighing.unweighted, predictions) if wants_pooled else np.nan
         return totals, (by_training, pooled, _timidity(weighing, predictions))
 
-    if built_in and len(weighing.rows) > _PREDICTIONS_WORTH_THREADS:
-        with ThreadPoolExecutor(2) as pool:
-            readings = list(pool.map(read, names))
-    else:
-        readings = list(map(read, names))
+    readings = list(in_threads(read, names, threads_for(len(weighing.rows)) if built_in else 1))
     totals = [np.array(each) for each in zip(*(own for own, _ in readings), strict=True)]
     by_training, pooled, timidity = np.array([figures for _, figures in readings]).T
 

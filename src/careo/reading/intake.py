@@ -12,6 +12,7 @@ from careo.core.dataset import Column, Dataset, take_rows
 from careo.core.errors import InputError
 from careo.core.note import Note
 from careo.core.target import Task
+from careo.core.threads import one_native_thread
 from careo.reading import features as containers
 from careo.reading.columns import series_of
 from careo.reading.derived_keys import DerivedKeys
@@ -21,6 +22,8 @@ from careo.reading.roles import infer_roles
 from careo.reading.target import as_vector, blank, class_notes, find_label, make_target, require_no_missing_code
 
 
+# A threaded BLAS call here would leave a thread spinning for a tenth of a second, on a core that the fits need.
+@one_native_thread()
 def make_dataset(
     X: Any,
     y: Any,
