@@ -1,6 +1,5 @@
 """Least squares and eight values of k on the postal digits, over 100 random splits."""
 
-import subprocess
 import sys
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import careo
 from benchmarks.speed import digits_script
 from benchmarks.speed.digits_script import ODD_KS, error_rates, load
-from benchmarks.speed.measure import Row, better_of_jobs, shared_data, timed, warm
+from benchmarks.speed.measure import Row, better_of_jobs, output_of, shared_data, timed, warm
 
 
 def _ours(X, y, ks):
@@ -61,7 +60,7 @@ def all_digits():
         "_ours(*load(shared_data() / 'digits', range(10)), ODD_KS); "
         "print(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
     )
-    peak = int(_run(sys.executable, "-c", code)) / 2**20
+    peak = int(output_of(sys.executable, "-c", code)) / 2**20
     yield Row(row.work, row.theirs, row.ours, row.target, f"{row.note}; peak {peak:.2f} GB")
 
 
@@ -69,13 +68,9 @@ def command():
     folder = shared_data() / "digits"
     files = [folder / "zip.train.gz", "--holdout", folder / "zip.test.gz", "--target", "0", "--classes", "5,6"]
     models = ["--model", "linear", "--model", "knn:k=1,3,5,7,9,11,13,15", "--no-scale", "--json"]
-    ours, _ = warm(lambda: _run(sys.executable, "-m", "careo", "compare", *files, *models))
-    theirs = min(timed(lambda n=n: _run(sys.executable, digits_script.__file__, folder, n))[0] for n in "12")
+    ours, _ = warm(lambda: output_of(sys.executable, "-m", "careo", "compare", *files, *models))
+    theirs = min(timed(lambda n=n: output_of(sys.executable, digits_script.__file__, folder, n))[0] for n in "12")
     yield Row("digits 5 and 6 as a whole command, findings included", theirs, ours, "6x", "against a script")
-
-
-def _run(*arguments):
-    return subprocess.run(arguments, check=True, capture_output=True, text=True).stdout
 
 
 CASES = {case.__name__: case for case in (five_and_six, other_pairs, deficient_pairs, all_digits, command)}

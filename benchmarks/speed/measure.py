@@ -1,6 +1,7 @@
 """Timing, and the row that a benchmark reports."""
 
 import os
+import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,10 @@ def better_of_jobs(function):
     alone = timed(lambda: function(1))
     Parallel(2)(delayed(_load_scikit_learn)() for _ in range(2))
     return min(alone, timed(lambda: function(2)), key=lambda each: each[0])
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def shared_data():

@@ -155,6 +155,9 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
         pooled, kurtosis = means, np.zeros(len(names))
     instability = by_training / np.maximum(by_units.diagonal(), np.finfo(float).tiny ** 0.5)
     assumed = _INSTABILITY_OF_ROWS if dependence.kind == "rows" else _INSTABILITY_OF_CLUSTERS
+    if metric.name == "r2" and weighing.is_pooled:
+        # The two sums of squares cancel in a row's part as test data, but not in its part as training data.
+        instability = np.fmax(instability, assumed)
     return Spread(
         means=means,
         pooled=np.where(np.isfinite(pooled) & (dependence.kind == "rows"), pooled, means),
