@@ -23,6 +23,8 @@ from careo.execution.worker import Done, Job, Task, Worker
 _SECONDS_TO_START_A_POOL = 1.5
 # Until then the pace is mostly that of first calls, which load code.
 _SECONDS_TO_KNOW_THE_PACE = 0.25
+# Less work than this is done sooner here than by sending it to workers that are running already.
+_SECONDS_TO_HAND_OVER = 0.1
 _SECONDS_BETWEEN_LOOKS = 0.01
 # Below this many cells, starting threads and passing the GIL cost more than they gain.
 _CELLS_WORTH_THREADS = 400_000
@@ -142,7 +144,8 @@ class LocalExecutor:
         if risky or self._isolation:
             return True
         if POOL.is_started:
-            return bool(safe) and elapsed >= _SECONDS_BETWEEN_LOOKS
+            # Each process would prepare the shared work again, and on one thread.
+            return safe.seconds(elapsed) > _SECONDS_TO_HAND_OVER + 4 * self._worker.seconds_preparing
         spent = POOL.seconds_without + elapsed
         return spent > _SECONDS_TO_KNOW_THE_PACE and spent + safe.seconds(elapsed) > _SECONDS_TO_START_A_POOL
 

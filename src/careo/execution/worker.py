@@ -72,13 +72,21 @@ class Worker:
         self.job = job
         self._engines: dict[Family, Engine] = {}
         self._locks: dict[Family, Any] = {}
+        self._seconds_preparing: dict[Family, float] = {}
+
+    @property
+    def seconds_preparing(self) -> float:
+        """For the families whose tasks are fits. Infinite while one is being prepared."""
+        return sum(self._seconds_preparing.copy().values())
 
     def prepare(self, family: Family) -> Engine:
         with self._locks.setdefault(family, threading.Lock()):
             if family not in self._engines:
                 estimators = [self.job.candidates[i].estimator for i in family.members]
+                started, self._seconds_preparing[family] = time.perf_counter(), np.inf
                 with config_context(**self.job.config):
                     self._engines[family] = family.engine(estimators, self.job.data, self.job.request)
+                self._seconds_preparing[family] = 0.0 if family.engine.batched else time.perf_counter() - started
             return self._engines[family]
 
     def run(self, task: Task) -> Done:

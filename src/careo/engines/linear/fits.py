@@ -113,9 +113,10 @@ class _Attempt:
         return (self.fits.slack[:, self.at] > self.fitter.limit) & self.sound
 
     def sides(self, blur: Floats | float = 0.0) -> Floats:
-        """The outputs' products; probes the size of the rounding errors; probes for the smallest singular value."""
+        """The outputs' products; probes the size of the rounding errors; for a cutoff, the smallest singular value."""
         probes = self.fitter.probes * self.varies[:, :, None]
-        sizes = [np.sqrt(self.moments.magnitude[:, : self.gram.p] + blur), self.units]
+        sizes = [np.sqrt(self.moments.magnitude[:, : self.gram.p] + blur)]
+        sizes += [self.units] if self.fitter.cutoffs.any() else []
         return np.concatenate([self.moments.cross, *(probes * size[:, :, None] for size in sizes)], axis=2)
 
     def offer(self, solutions: Floats, blur: Floats | float = 0.0) -> None:
