@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -43,3 +44,9 @@ def test_every_command_has_help(cli, command):
 @pytest.mark.parametrize("name", careo.__all__)
 def test_every_public_name_loads_and_is_documented(name):
     assert getattr(careo, name).__doc__
+
+
+def test_a_terminal_without_accents_still_gets_the_result():
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "careo", "explain", "overfitting", "--lang", "es"]
+    assert b"sobreajuste" in subprocess.run(command, capture_output=True, env=ascii_only, check=True).stdout.lower()

@@ -21,8 +21,8 @@ _NO_BREAK, _GLUE = "\N{NO-BREAK SPACE}", "\ufdd0"
 
 
 def console_for(stream: IO[str]) -> Console:
-    if isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
-        # A pipe on Windows may lack σ or a letter of a name, which should not cost the result.
+    if isinstance(stream, io.TextIOWrapper) and stream.errors in ("strict", "surrogateescape"):
+        # The C locale, or a pipe on Windows, may lack σ or a letter of a name, which should not cost the result.
         stream.reconfigure(errors="backslashreplace")
     return Console(file=stream, force_jupyter=False, width=None if stream.isatty() else 80)
 
