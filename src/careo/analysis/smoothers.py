@@ -13,6 +13,7 @@ from careo.core.arrays import Floats
 from careo.core.candidate import steps_of
 from careo.core.dataset import Dataset, take_rows
 from careo.engines.fitting import seeded_clone
+from careo.engines.scaling import centred
 from careo.estimators.least_squares import RANK_TOLERANCE, LeastSquaresRegressor
 
 _MOST_CELLS_TO_DENSIFY = 20_000_000
@@ -48,9 +49,7 @@ def hat_of(estimator: Any, data: Dataset, seed: int) -> Hat | None:
 
 
 def _centred(X: Any) -> Floats:
-    values = _dense(X)
-    values = values - values[0]
-    return values - values.mean(axis=0)
+    return centred(_dense(X))[0]
 
 
 def _dense(X: Any) -> Floats:

@@ -107,10 +107,9 @@ def _options(*report_flags: str, margin: bool = False) -> Decorator:
     )
 
 
-output_options = _options("--report")
-"""For commands whose -o names something else, such as a run's folder."""
-
 file_output_options = _options("-o", "--output", "--report")
 
 comparison_output_options = _options("--report", margin=True)
+"""For commands whose -o names something else, such as a run's folder."""
+
 comparison_file_output_options = _options("-o", "--output", "--report", margin=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from careo.engines.ensembles import staging
+from careo.engines.fit_inputs import library_of
 from careo.engines.matching import is_positive
 
 # LightGBM takes any keyword, and has a dozen other names for the number of rounds and for the kind of booster.
@@ -25,7 +26,7 @@ class Kind:
 
 def kind_of(estimator: Any) -> Kind | None:
     """By name, so that no library is imported just to find that a model is not from it."""
-    library, name = type(estimator).__module__.partition(".")[0], type(estimator).__name__
+    library, name = library_of(estimator), type(estimator).__name__
     kind = _KINDS.get((library, name.removesuffix("Classifier").removesuffix("Regressor")))
     if kind is None or not is_positive(getattr(estimator, kind.size, None), whole=True):
         return None

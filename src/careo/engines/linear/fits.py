@@ -21,6 +21,8 @@ _SAFETY = 30
 
 @dataclass(frozen=True, eq=False)
 class Fits:
+    limit: float
+    """The largest slack that is accepted."""
     coefficients: Floats
     """Models by splits by the Gram table's columns by outputs."""
     slack: Floats
@@ -36,28 +38,32 @@ class Fitter:
 
     def __init__(self, gram: Gram, models: LinearModels, *, scaled: bool, n_splits: int) -> None:
         self.gram, self.scaled, self._is_regression = gram, scaled, models.is_regression
-        self.penalties, self.cutoffs, self.limit = models.penalties, models.cutoffs, models.allowed_slack
+        self.penalties, self.cutoffs, self._limit = models.penalties, models.cutoffs, models.allowed_slack
         self.probes = np.random.default_rng(0).standard_normal((gram.p, _PROBES))
         self._all_rows = [Split(len(gram.table), np.empty(0, dtype=int))]
         self.is_hopeless = False
         """Where even all rows together are far from solvable, trying each split would only delay its refit."""
         if n_splits > 2:
-            self.limit *= 100
-            self.is_hopeless = bool(np.isinf(self.fit(self._all_rows).slack).all())
-            self.limit = models.allowed_slack
+            self.is_hopeless = bool(np.isinf(self.fit(self._all_rows, leniency=100).slack).all())
 
     @np.errstate(all="ignore")
-    def fit(self, splits: list[Split]) -> Fits:
+    def fit(self, splits: list[Split], leniency: float = 1) -> Fits:
         shape = (len(self.penalties), len(splits))
         coefficients = np.zeros((*shape, self.gram.table.shape[1], self.gram.q))
-        fits = Fits(coefficients, np.full(shape, np.inf), np.full(shape, np.nan), np.full(len(splits), np.nan))
+        fits = Fits(
+            leniency * self._limit,
+            coefficients,
+            np.full(shape, np.inf),
+            np.full(shape, np.nan),
+            np.full(len(splits), np.nan),
+        )
         # Behind a scaler the penalty changes with the split, so the closed form holds only without one.
         one_out = all(len(split.test) == 1 and split.listed_train is None for split in splits)
         if one_out and not (self.scaled and (self.penalties.any() or self.cutoffs.any())):
             moments = one_out_moments(self.gram, self._whole, splits)
             attempt = _Attempt(self, moments, splits, fits, np.arange(len(splits)))
             attempt.offer(solvers.one_row_out(self._whole.upper[0], moments.removed, self.penalties, attempt.sides()))
-        open_splits = np.flatnonzero((fits.slack > self.limit).any(axis=0))
+        open_splits = np.flatnonzero((fits.slack > fits.limit).any(axis=0))
         step = max(1, 2_000_000 // self.gram.table.shape[1] ** 2)
         for start in range(0, len(open_splits), step):
             at = open_splits[start : start + step]
@@ -110,7 +116,7 @@ class _Attempt:
         self.trace = (moments.squares[:, :p] / self.units**2).sum(axis=1)
 
     def open(self) -> Bools:
-        return (self.fits.slack[:, self.at] > self.fitter.limit) & self.sound
+        return (self.fits.slack[:, self.at] > self.fits.limit) & self.sound
 
     def sides(self, blur: Floats | float = 0.0) -> Floats:
         """The outputs' products; probes the size of the rounding errors; for a cutoff, the smallest singular value."""
@@ -124,7 +130,7 @@ class _Attempt:
         if (cutoffs := self.fitter.cutoffs).any():
             inverse = np.linalg.norm(solutions[..., -_PROBES:] * self.units[:, :, None], axis=2).max(axis=-1)
             slack[~(_SAFETY * inverse * self.trace * cutoffs[:, None] ** 2 < 1)] = np.inf
-        model, split = np.nonzero(self.open() & (slack <= self.fitter.limit))
+        model, split = np.nonzero(self.open() & (slack <= self.fits.limit))
         self._keep(model, split, solutions[model, split, :, : self.gram.q], slack[model, split])
 
     def refine_on_rows(self, split: int, matrix: Floats, models: Bools) -> None:
@@ -145,7 +151,7 @@ class _Attempt:
         drift = np.ptp(gram.table[:, : gram.p] @ solved.rounding, axis=0).max()
         slack = _SAFETY * drift + self._summing_error(solved.coefficients)
         models = models & (near_the_cut.sum(axis=1) <= solved.n_null)
-        if slack <= self.fitter.limit:
+        if slack <= self.fits.limit:
             self._keep(np.flatnonzero(models), np.array([split]), solved.coefficients[None], np.array([slack]))
 
     def _slack(self, solutions: Floats, blur: Floats | float) -> Floats:
