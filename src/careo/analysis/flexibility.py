@@ -51,7 +51,7 @@ def ladders(models: Sequence[ModelInfo], *, fewest: int = 3) -> list[Ladder]:
         if len(by_value) >= max(fewest, 2):
             values = sorted(by_value, reverse=direction < 0)
             names = tuple(by_value[value].name for value in values)
-            found.append(Ladder(_as_written(path, names), names, tuple(values)))
+            found.append(_as_written(Ladder(path.rpartition("__")[2], names, tuple(values))))
     return sorted(found, key=lambda ladder: -len(ladder.names))
 
 
@@ -82,8 +82,15 @@ def _as_number(path: str, value: object, model: ModelInfo) -> float | None:
     return math.inf if name == "max_depth" and value <= 0 else value
 
 
-def _as_written(path: str, names: Sequence[str]) -> str:
-    """Names such as `tree(depth=3)` say what the user calls the parameter."""
-    first, second = (dict(re.findall(r"(\w+)=([^,)]*)", name)) for name in names[:2])
+def _as_written(ladder: Ladder) -> Ladder:
+    """Names such as `logistic(C=10)` say what the user calls the parameter, and in which units."""
+    settings = [dict(re.findall(r"(\w+)=([^,)]*)", name)) for name in ladder.names]
+    first, second = settings[:2]
     differing = [key for key in first if first[key] != second.get(key, first[key])]
-    return differing[0] if len(differing) == 1 else path.rpartition("__")[2]
+    if len(differing) != 1 or differing[0] == ladder.parameter:
+        return ladder
+    try:
+        values = tuple(float(each[differing[0]]) for each in settings)
+    except (KeyError, ValueError):
+        values = ladder.values
+    return Ladder(differing[0], ladder.names, values)

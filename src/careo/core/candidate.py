@@ -41,3 +41,13 @@ def steps_of(estimator: Any) -> list[Any]:
         return [estimator]
     working = (step for _, step in estimator.steps if step is not None and not isinstance(step, str))
     return [inner for step in working for inner in steps_of(step)]
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """The estimator, and every estimator among its parameters at any depth."""
+    values = estimator.get_params(deep=True).values() if hasattr(estimator, "get_params") else ()
+    return [estimator, *(value for value in values if hasattr(value, "fit") and not isinstance(value, type))]
+
+
+def library_of(thing: object) -> str:
+    return type(thing).__module__.partition(".")[0]

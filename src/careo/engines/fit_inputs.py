@@ -3,14 +3,13 @@
 from typing import Any
 
 import pandas as pd
-from sklearn.model_selection._search import BaseSearchCV
-from sklearn.model_selection._split import GroupsConsumerMixin
+from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from careo.core.arrays import Array, Ints
-from careo.core.candidate import steps_of
+from careo.core.arrays import Array
+from careo.core.candidate import library_of, parts_of
 from careo.core.target import Target
 
 _TAKING_ARRAYS = ("sklearn", "careo", "lightgbm", "xgboost")
@@ -22,8 +21,7 @@ def as_given(y: Array, estimator: Any, X: Any, target: Target) -> Any:
     """A user's own step may need the Series that the user gave. Libraries are quicker with an array."""
     if not target.is_series:
         return y
-    parts = (estimator, *estimator.get_params(deep=True).values())
-    if all(library_of(part) in _TAKING_ARRAYS for part in parts if hasattr(part, "fit")):
+    if all(library_of(part) in _TAKING_ARRAYS for part in parts_of(estimator)):
         return y
     return pd.Series(y, X.index if hasattr(X, "iloc") else None, name=target.name)
 
@@ -36,41 +34,46 @@ def takes_pairs(estimator: Any) -> bool:
         return False
 
 
+def is_search(estimator: Any) -> bool:
+    """By its parameters: the base class of scikit-learn's searches is private."""
+    return all(hasattr(estimator, name) for name in ("estimator", "cv", "refit", "error_score"))
+
+
 def weight_arguments(estimator: Any) -> list[str]:
+    """The keywords of `fit` that take the weights. By default only a pipeline's last step gets them."""
     if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        return [f"{name}__{argument}" for argument in weight_arguments(last)]
-    if isinstance(estimator, BaseSearchCV):
+        *leading, last = estimator.steps
+        weighted = [*((name, step) for name, step in leading if any(weight_requests(step))), last]
+        return [f"{name}__{argument}" for name, step in weighted for argument in weight_arguments(step)]
+    if is_search(estimator):
         return weight_arguments(estimator.estimator)
+    if _own_weight_request(estimator) is False:
+        return []
     if has_fit_parameter(estimator, "sample_weight"):
         return ["sample_weight"]
     name = type(estimator).__name__ if library_of(estimator) == "sklearn" else ""
     if name in _POOLING:
         members = [*dict(estimator.estimators).values(), getattr(estimator, "final_estimator", None)]
-        weighted = (weight_arguments(each) == ["sample_weight"] for each in members if hasattr(each, "fit"))
-        return ["sample_weight"] if all(weighted) else []
+        weighted_members = (weight_arguments(each) == ["sample_weight"] for each in members if hasattr(each, "fit"))
+        return ["sample_weight"] if all(weighted_members) else []
     # Other wrappers pass keywords on only under metadata routing.
     inner = getattr(estimator, "regressor", None) or getattr(estimator, "estimator", None)
     return weight_arguments(inner) if inner is not None and name in _PASSING_KEYWORDS else []
 
 
-def wants_groups(estimator: Any) -> bool:
-    return bool(group_arguments(estimator) or _grouped_parts(estimator))
+def weight_requests(estimator: Any) -> list[bool]:
+    """What the estimator's parts have said with `set_fit_request(sample_weight=...)`, if routing is on."""
+    if not get_config()["enable_metadata_routing"]:
+        return []
+    return [request for part in parts_of(estimator) if (request := _own_weight_request(part)) is not None]
 
 
-def _grouped_parts(estimator: Any) -> list[Any]:
-    """The parts with a grouped splitter that see the rows as they are."""
-    steps = steps_of(estimator)
-    wrapped = [step.regressor for step in steps if type(step).__name__ == "TransformedTargetRegressor"]
-    inner = [part for regressor in wrapped for part in _grouped_parts(regressor)]
-    return [step for step in steps if isinstance(getattr(step, "cv", None), GroupsConsumerMixin)] + inner
-
-
-def bind_group_splits(estimator: Any, y: Array, groups: Ints) -> None:
-    """Most estimators with a `cv` take no groups, but all take the splits themselves."""
-    for part in _grouped_parts(estimator):
-        if library_of(part) == "sklearn":
-            part.cv = list(part.cv.split(groups, y, groups))
+def _own_weight_request(estimator: Any) -> bool | None:
+    """None if it has made none. A request under an alias is for other weights than the rows'."""
+    # The public interface cannot tell a refusal from silence.
+    requests = getattr(estimator, "_metadata_request", None) if get_config()["enable_metadata_routing"] else None
+    request = None if requests is None else requests.fit.requests.get("sample_weight")
+    return None if request is None else request in (True, "sample_weight")
 
 
 def group_arguments(estimator: Any) -> list[str]:
@@ -82,17 +85,21 @@ def group_arguments(estimator: Any) -> list[str]:
 def splits_by_group(estimator: Any) -> bool:
     """Whether the estimator has a splitter of its own that wants the groups."""
     cv = getattr(estimator, "cv", None)
-    own_splitter = hasattr(cv, "split") and not isinstance(cv, str) and library_of(cv) != "sklearn"
-    return isinstance(cv, GroupsConsumerMixin) or (own_splitter and isinstance(estimator, BaseSearchCV))
+    is_own_splitter = is_splitter(cv) and library_of(cv) != "sklearn"
+    return is_group_splitter(cv) or (is_own_splitter and is_search(estimator))
+
+
+def is_splitter(cv: Any) -> bool:
+    return hasattr(cv, "split") and not isinstance(cv, str)
+
+
+def is_group_splitter(cv: Any) -> bool:
+    routing = getattr(cv, "get_metadata_routing", None)
+    return routing is not None and bool(routing().consumes("split", ["groups"]))
 
 
 def takes_labels(estimator: Any, classes: Array) -> bool:
     """Labels as written keep `class_weight` working. XGBoost wants 0, 1, ...; scikit-learn refuses fractions."""
     if classes.dtype.kind == "f" and (classes % 1).any():
         return False
-    parts = (estimator, *estimator.get_params(deep=True).values())
-    return all(library_of(part) != "xgboost" for part in parts)
-
-
-def library_of(thing: object) -> str:
-    return type(thing).__module__.partition(".")[0]
+    return all(library_of(part) != "xgboost" for part in parts_of(estimator))

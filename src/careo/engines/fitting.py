@@ -9,46 +9,27 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import clone
 
 from careo.core.arrays import Array, Floats, Ints
-from careo.core.candidate import steps_of
-from careo.core.predictions import Predictions
+from careo.core.candidate import library_of, parts_of, steps_of
+from careo.core.predictions import Predictions, invalid_probabilities
 from careo.core.seeding import global_seed
 from careo.core.target import Target
 from careo.engines.fit_inputs import (
     as_given,
-    bind_group_splits,
     group_arguments,
-    library_of,
     takes_labels,
     weight_arguments,
 )
+from careo.engines.inner_splits import bind_inner_splits
 from careo.engines.protocol import Answer, Request
 from careo.engines.spare_cores import on_spare_cores
 
-_OWN_THREAD_POOLS = ("lightgbm", "xgboost")
 _LIKELIEST = (
     ("sklearn", "RandomForestClassifier"),
     ("sklearn", "ExtraTreesClassifier"),
     ("lightgbm", "LGBMClassifier"),
 )
-
-
-def seeded_clone(estimator: Any, seed: int) -> Any:
-    """A copy with every missing seed set, on one thread: the cores are divided among fits, not within them."""
-    copy = clone(estimator)
-    parameters = copy.get_params(deep=True)
-    changes: dict[str, int] = {}
-    for path, value in parameters.items():
-        owner, _, name = path.rpartition("__")
-        if name == "random_state" and value is None:
-            changes[path] = seed
-        elif name == "n_jobs" and (value is not None or library_of(parameters.get(owner, copy)) in _OWN_THREAD_POOLS):
-            changes[path] = 1
-        elif name == "boosting_type" and _would_chatter(parameters.get(owner, copy)):
-            changes[path.removesuffix(name) + "verbose"] = -1
-    return copy.set_params(**changes) if changes else copy
 
 
 @contextmanager
@@ -84,8 +65,10 @@ class Fitted:
         has_probability = hasattr(estimator, "predict_proba")
         if request.wants_probability and has_probability:
             probability = self._by_class(estimator.predict_proba(X), absent=0.0)
+            for _, fault in invalid_probabilities(probability):
+                raise ValueError(f"the model gives probabilities {fault}")
         wants_decision = request.wants_decision(self.target, has_probability=has_probability)
-        if wants_decision and hasattr(estimator, "decision_function"):
+        if wants_decision and hasattr(estimator, "decision_function") and self._decides_by_class():
             values = np.asarray(estimator.decision_function(X))
             values = np.column_stack([-values, values]) if values.size == len(values) else values
             decision = self._by_class(values, absent=float(np.finfo(np.float64).min))
@@ -107,6 +90,17 @@ class Fitted:
             answer.remarks.append((model, split, "unweighted", ""))
         if chosen := getattr(steps_of(self.estimator)[-1], "best_params_", None):
             answer.remarks.append((model, split, "choice", describe_choice(chosen)))
+
+    def _decides_by_class(self) -> bool:
+        """An SVM may give a value for each pair of classes. It is told not to, where we can reach it."""
+        if self.labels is None or len(self.labels) < 3:
+            return True
+        last = steps_of(self.estimator)[-1]
+        while hasattr(last, "best_estimator_"):
+            last = steps_of(last.best_estimator_)[-1]
+        if type(last).__name__ != "FrozenEstimator" and getattr(last, "decision_function_shape", None) == "ovo":
+            last.decision_function_shape = "ovr"
+        return all(getattr(part, "decision_function_shape", None) != "ovo" for part in parts_of(last))
 
     def _by_class(self, values: Any, absent: float) -> Floats:
         """Columns placed by the one list of classes, whichever of them the training rows had."""
@@ -130,8 +124,8 @@ def fit(estimator: Any, X: Any, target: Target) -> Fitted:
     if target.weights is not None:
         arguments |= dict.fromkeys(weight_arguments(estimator), target.weights.copy())
     unweighted = target.weights is not None and not arguments
+    bind_inner_splits(estimator, target)
     if target.groups is not None:
-        bind_group_splits(estimator, y, target.groups)
         arguments |= dict.fromkeys(group_arguments(estimator), target.groups.copy())
     with on_spare_cores(estimator), config_context(enable_metadata_routing=False) if arguments else nullcontext():
         estimator.fit(X, as_given(y, estimator, X, target), **arguments)
@@ -146,11 +140,6 @@ def _predicts_the_likeliest(estimator: Any) -> bool:
     """Whether `predict` would only work out the probabilities again, at a cost that matters."""
     kind = library_of(estimator), type(estimator).__name__
     return kind in _LIKELIEST or (kind == ("sklearn", "KNeighborsClassifier") and estimator.weights == "uniform")
-
-
-def _would_chatter(estimator: Any) -> bool:
-    """Unless told otherwise, LightGBM writes several lines a fit to standard output, where results go."""
-    return library_of(estimator) == "lightgbm" and not {"verbose", "verbosity"} & set(estimator.get_params())
 
 
 def _one_a_row(predicted: Any, dtype: type | None = None) -> Array:

@@ -10,8 +10,9 @@ from careo.core.dataset import Dataset, take_rows
 from careo.core.seeding import split_seed
 from careo.engines.block import Block
 from careo.engines.fit_inputs import takes_pairs
-from careo.engines.fitting import fit, guarded, seeded_clone
+from careo.engines.fitting import fit, guarded
 from careo.engines.protocol import Answer, Engine, Request
+from careo.engines.seeding import seeded_clone
 
 
 class Refit(Engine):

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from careo.core.dataset import Dataset
+from careo.engines.fit_inputs import weight_requests
 from careo.engines.protocol import Engine, Request
 from careo.engines.refit import Refit
 
@@ -34,7 +35,9 @@ def find_families(estimators: Sequence[Any], data: Dataset, request: Request, *,
     engines = [*(resolve_name(f"careo.engines.{name}") for name in (ENGINES if share else ())), Refit]
     members: dict[tuple[type[Engine], Hashable], list[int]] = {}
     for position, estimator in enumerate(estimators):
-        for engine in engines:
+        # Engines weigh a pipeline's last step, and no other.
+        routes_weights = data.target.weights is not None and weight_requests(estimator)
+        for engine in [Refit] if routes_weights else engines:
             if (key := engine.share_key(estimator, data, request)) is not None:
                 members.setdefault((engine, key), []).append(position)
                 break

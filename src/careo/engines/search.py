@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -23,6 +23,7 @@ from careo.engines.block import Block
 from careo.engines.dispatch import Dispatch
 from careo.engines.fit_inputs import splits_by_group
 from careo.engines.fitting import describe_choice
+from careo.engines.inner_splits import has_inner_splits, inner_splits
 from careo.engines.matching import is_default
 from careo.engines.protocol import Answer, Engine, Request
 
@@ -59,6 +60,8 @@ class Search(Engine):
             _candidates(estimator)
         except (TypeError, ValueError):
             return None  # The refit reports what is wrong with the grid.
+        if has_inner_splits(estimator.estimator, data.target):
+            return None  # A refit cannot hand the groups or times on that far, and engines would.
         values = (value for setting in ParameterGrid(estimator.param_grid) for value in setting.values())
         # Estimators inside a grid get no seed from us, so only a refit can reproduce them.
         is_plain = not any(hasattr(value, "fit") for value in values)
@@ -108,13 +111,15 @@ class Search(Engine):
             splits = tuple(Split(data.n_rows, train[b], train[a]) for a, b in self._inner_pairs(train, number))
         except Exception:
             return None  # The refit reports it.
-        if not splits or self._metric.must_pool(data.target, SplitPlan(splits)):
+        if not splits or self._metric.must_pool(replace(data.target, groups=None, time=None), SplitPlan(splits)):
             return None
         return Block(splits, (number,) * len(splits), with_train=False)
 
     def _inner_pairs(self, train: Ints, number: int) -> list[tuple[Array, Array]]:
         target, cv = self.data.target.take(train), self._search.cv
-        if target.n_classes and isinstance(cv, int | None):
+        if (bound := inner_splits(self._search, target)) is not None:
+            return bound
+        if is_classifier(self._search) and isinstance(cv, int | None):
             return _stratified_folds(target.y, 5 if cv is None else cv)
         y, groups = target.decode(target.y), target.groups if splits_by_group(self._search) else None
         with global_seed(split_seed(self.request.seed, number)), warnings.catch_warnings(action="error"):

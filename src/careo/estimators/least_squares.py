@@ -8,9 +8,10 @@ from scipy.linalg import lapack
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import LinearRegression
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from careo.core.arrays import Array, Floats
+from careo.estimators.weights import checked_weights
 
 RANK_TOLERANCE = 1e-11
 """Singular values below this share of the largest count as zero, once every column has unit length."""
@@ -56,7 +57,7 @@ def _shortest_solution(design: Floats, Y: Floats) -> Floats:
 
 class _LeastSquares(BaseEstimator):  # type: ignore[misc]
     def _solve(self, X: Any, Y: Floats, sample_weight: Any) -> tuple[Floats, Floats]:
-        return solve_least_squares(X, Y, _check_sample_weight(sample_weight, X, ensure_non_negative=True))
+        return solve_least_squares(X, Y, checked_weights(sample_weight, X.shape[0]))
 
     def _outputs(self, X: Any) -> Floats:
         check_is_fitted(self)

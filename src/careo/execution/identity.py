@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 from sklearn import get_config
 from sklearn.base import clone
+from sklearn.utils import check_random_state
 
 from careo import __version__
 from careo.core.metrics import BuiltInMetric, Metric
@@ -108,7 +109,7 @@ class _Walk:
         if isinstance(thing, np.ndarray | np.generic) or _is_table(thing):
             index = digest_of_values(thing.index) if hasattr(thing, "iloc") else None
             return kind.__name__, digest_of_values(thing), index
-        if thing is np.random.mtrand._rand:  # SciPy's distributions hold it. It is seeded anew for each fit.
+        if thing is check_random_state(None):  # SciPy's distributions hold it. It is seeded anew for each fit.
             return "the global generator"
         if isinstance(thing, ModuleType):
             return _installed(thing.__name__)

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 from careo.core.candidate import Candidate, steps_of
 from careo.core.dataset import take_rows
-from careo.engines.fitting import seeded_clone
+from careo.engines.seeding import seeded_clone
 from careo.findings.evidence import Evidence
 from careo.findings.follow_up import candidates_named, quietly
 

@@ -14,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from careo.core.arrays import Floats
 from careo.core.candidate import steps_of
 from careo.core.splits import SplitPlan
+from careo.estimators.logistic import penalty_of
 from careo.findings.designs import design_of, ending_in
 from careo.findings.evidence import Evidence
 from careo.findings.follow_up import candidates_named, mean_scores, quietly, rerun, same_splits
@@ -93,7 +94,8 @@ def _ridge(evidence: Evidence, last: Any) -> Any:
     if not hasattr(last, "predict_proba"):
         return GridSearchCV(RidgeClassifier(), penalties, cv=shuffled)
     folds = StratifiedKFold(3, shuffle=True, random_state=0)
-    return GridSearchCV(LogisticRegression(max_iter=300), {"C": [0.01, 0.1, 1]}, scoring="neg_log_loss", cv=folds)
+    grid = [{name: [value]} for C in (0.01, 0.1, 1) for name, value in penalty_of(C).items()]
+    return GridSearchCV(LogisticRegression(max_iter=300), grid, scoring="neg_log_loss", cv=folds)
 
 
 def _dense(X: Any) -> Floats:

@@ -11,8 +11,8 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import KFold
 
 from careo.core.errors import InputError
-from careo.estimators.lasso_logistic import LassoLogistic
 from careo.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
+from careo.estimators.logistic import LassoLogistic, penalty_of
 from careo.estimators.polynomial import PolynomialTerms
 from careo.lineup import trees
 from careo.lineup.features import Features, on_standard_target
@@ -50,7 +50,7 @@ def _linear(features: Features) -> list[Any]:
 
 
 def _logistic(features: Features, C: float = 1.0) -> list[Any]:
-    return [*features.steps(), linear_model.LogisticRegression(C=C, max_iter=1000)]
+    return [*features.steps(), linear_model.LogisticRegression(**penalty_of(C), max_iter=1000)]
 
 
 def _ridge(features: Features, alpha: float | None = None) -> list[Any]:
@@ -145,7 +145,10 @@ def _least_squares(features: Features) -> Any:
 
 
 def _folds(features: Features, most: int) -> Any:
-    return KFold(min(most, max(2, features.n_rows // 4)), shuffle=True, random_state=0)
+    folds, target = min(most, max(2, features.n_rows // 4)), features.data.target
+    if target.groups is not None or target.time is not None:
+        return folds  # A plain number follows them.
+    return KFold(folds, shuffle=True, random_state=0)
 
 
 def _indicator_smoothing(features: Features) -> float:

@@ -23,7 +23,8 @@ def run_file(path: Path) -> dict[str, Any]:
         with redirect_stdout(sys.stderr):
             return runpy.run_path(str(path), run_name="careo_models_file")
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_code.co_filename == str(path)]
         where = f", line {lines[-1]}" if lines else ""
         raise InputError(f"{path}{where} could not be run: {type(error).__name__}: {error}") from error
 

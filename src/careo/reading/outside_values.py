@@ -9,15 +9,13 @@ import pandas as pd
 
 from careo.core.arrays import Array, Floats, Ints
 from careo.core.errors import InputError
-from careo.core.predictions import Predictions
+from careo.core.predictions import Predictions, invalid_probabilities
 from careo.core.target import Target
 from careo.reading.names import folded, quoted
 from careo.reading.numbers import has_fractions
 from careo.reading.outside_models import BY_CLASS, Entry
 from careo.reading.sheet import examples, numbers
 
-# Probabilities rounded to two decimals add up only this well, for each class.
-_ROUNDING = 0.0051
 _DROP = "If the column is no model, leave it out with --drop (drop=), or name it as the ids with --id (row=)."
 
 
@@ -114,10 +112,8 @@ def _by_class(entry: Entry, classes: Array, kind: str) -> Floats | None:
         values[:, 1 - positions[0]] = (kind == "proba") - values[:, positions[0]]
     if kind == "proba":
         remedy = 'Give one for every class. Name columns of logits or decision values "score_<label>".'
-        if values.min() < -1e-6 or values.max() > 1 + 1e-6:
-            entry.refuse((np.abs(values - 0.5) > 0.5 + 1e-6).any(axis=1), "has probabilities outside 0 to 1", remedy)
-        excess = np.abs(values @ np.ones(len(classes)) - 1)
-        entry.refuse(excess > min(0.1, _ROUNDING * len(classes)), "has probabilities that do not add up to 1", remedy)
+        for faulty, fault in invalid_probabilities(values):
+            entry.refuse(faulty, f"has probabilities {fault}", remedy)
     return values
 
 

@@ -10,9 +10,10 @@ from careo.core.predictions import Predictions
 from careo.core.seeding import split_seed
 from careo.engines.block import Block
 from careo.engines.ensembles.kinds import Kind, kind_of
-from careo.engines.fitting import Fitted, fit, guarded, seeded_clone
+from careo.engines.fitting import Fitted, fit, guarded
 from careo.engines.likeness import likeness
 from careo.engines.protocol import Answer, Engine, Request
+from careo.engines.seeding import seeded_clone
 
 _METHODS = ("predict", "predict_proba", "decision_function")
 

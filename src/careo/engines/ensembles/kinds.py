@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from careo.core.candidate import library_of
 from careo.engines.ensembles import staging
-from careo.engines.fit_inputs import library_of
 from careo.engines.matching import is_positive
 
 # LightGBM takes any keyword, and has a dozen other names for the number of rounds and for the kind of booster.

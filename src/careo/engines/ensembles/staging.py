@@ -49,7 +49,7 @@ def of_booster(booster: Any, X: Any, sizes: list[int]) -> Staged:
 
 
 def of_lightgbm(booster: Any, X: Any, sizes: list[int]) -> Staged:
-    if booster.objective_ not in ("regression", "binary", "multiclass"):
+    if booster.objective_ not in (("binary", "multiclass") if is_classifier(booster) else ("regression",)):
         return lambda method: [getattr(booster, method)(X, num_iteration=size) for size in sizes]
     stops = np.minimum([0, *sizes], booster.n_iter_).tolist()
     rounds = partial(booster.booster_.predict, X, raw_score=True, num_threads=1)

@@ -14,14 +14,17 @@ from careo.core.seeding import split_seed
 from careo.core.splits import Split
 from careo.engines.block import Block
 from careo.engines.dispatch import Dispatch
-from careo.engines.fit_inputs import as_given, takes_labels, takes_pairs, wants_groups
-from careo.engines.fitting import fit, guarded, seeded_clone
+from careo.engines.fit_inputs import as_given, takes_labels, takes_pairs
+from careo.engines.fitting import fit, guarded
+from careo.engines.inner_splits import has_inner_splits
 from careo.engines.likeness import likeness
+from careo.engines.matching import is_default
 from careo.engines.pipeline import ranks
 from careo.engines.pipeline.stages import Stage, own
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.refit import Refit
 from careo.engines.registry import find_families
+from careo.engines.seeding import seeded_clone
 
 
 @dataclass(eq=False)
@@ -44,7 +47,7 @@ class Pipelines(Engine):
     def share_key(cls, estimator: Any, data: Dataset, request: Request) -> Hashable | None:
         if not _is_plain(estimator) or len(steps := steps_of(estimator)) < 2:
             return None
-        if takes_pairs(estimator) or (data.target.groups is not None and any(map(wants_groups, steps[:-1]))):
+        if takes_pairs(estimator) or any(has_inner_splits(step, data.target) for step in steps[:-1]):
             return None
         return ranks.likeness_but_for_rank(steps[0])
 
@@ -166,7 +169,9 @@ def _global_generators() -> tuple[Any, ...]:
 
 def _is_plain(estimator: Any) -> bool:
     """A pipeline that does nothing but run its steps, as does any nested in it."""
-    if type(estimator) is not Pipeline or estimator.transform_input is not None:
+    if type(estimator) is not Pipeline:
+        return False
+    if estimator.transform_input and not is_default(estimator, but=("steps", "memory", "verbose")):
         return False
     names, steps = zip(*estimator.steps, strict=True)
     skipped = [step is None or step == "passthrough" for step in steps]
