@@ -10,6 +10,7 @@ from sklearn.datasets import load_wine, make_classification
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import f1_score, r2_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, LeaveOneOut, ShuffleSplit, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -101,15 +102,11 @@ def test_a_model_without_probabilities_lacks_log_loss_but_has_auc():
     np.testing.assert_allclose(result.scores()["svm"], expected)
 
 
-@pytest.mark.parametrize("metric", ["r2", "auc"])
-def test_leave_one_out_pools_what_one_row_cannot_score(metric):
-    from sklearn.metrics import r2_score, roc_auc_score
-
+@pytest.mark.parametrize(("metric", "function"), [("r2", r2_score), ("f1", f1_score)])
+def test_leave_one_out_pools_what_one_row_cannot_score(metric, function):
     task = "regression" if metric == "r2" else "classification"
     result = careo.compare("linear", X, y, cv="loo", metrics=metric, task=task)
-    predicted = result.predictions("linear")
-    expected = r2_score(y, predicted["prediction"]) if metric == "r2" else roc_auc_score(y, predicted["score_1"])
-    assert result.summary()["mean"].item() == pytest.approx(expected)
+    assert result.summary()["mean"].item() == pytest.approx(function(y, result.predictions("linear")["prediction"]))
     assert "pool" in str(result)
 
 
@@ -178,7 +175,10 @@ def test_a_failure_is_shown_once_and_only_like_splits_are_compared():
     result = careo.compare({"fragile": Counting(X[0, 0]), "linear": "linear"}, X, y, cv=KFold(8), n_jobs=1)
     (failure,) = result.failures
     assert (failure.model, failure.splits, failure.message) == ("fragile", [0], "RuntimeError: a row is missing")
-    assert result.summary().loc["linear", "mean"] == pytest.approx(result.scores()["linear"][1:].mean())
+    scores = result.scores()
+    assert result.summary().loc["linear", "mean"] == pytest.approx(scores["linear"].mean())
+    gaps = scores["fragile"][1:] - scores["linear"][1:]
+    assert result.difference("fragile", "linear").estimate == pytest.approx(gaps.mean())
 
 
 @pytest.mark.parametrize(

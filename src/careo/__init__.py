@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that `careo --help` and reading a stored run never wait for scikit-learn.
 _HOMES = {

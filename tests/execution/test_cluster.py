@@ -136,3 +136,12 @@ def test_data_that_the_cluster_has_lost_is_sent_again(client, tmp_path, monkeypa
 def test_a_worker_killed_midway_changes_nothing(client, tmp_path):
     victim = min(client.run(os.getpid).values())
     while_running(client, tmp_path / "log", lambda: os.kill(victim, signal.SIGKILL))
+
+
+def test_an_adaptive_cluster_is_woken():
+    here = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": "127.0.0.1:0"}
+    quiet = {"scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}, "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=0, processes=False, protocol="tcp", **here, **quiet) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=50)
+        with distributed.Client(cluster, set_as_default=False) as client:
+            assert_same(compare("linear", executor=client), compare("linear"))

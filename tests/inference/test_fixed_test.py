@@ -3,14 +3,12 @@ import pytest
 from scipy import stats
 
 from careo.core.candidate import ModelInfo
-from careo.core.formulas import Sample
-from careo.core.metrics import BUILT_IN, Metric
+from careo.core.metrics import BUILT_IN, Metric, Sample
 from careo.core.predictions import Predictions
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
 from careo.inference.exact_rates import paired_rate_interval, rate_interval, sign_test
 from careo.inference.fixed_test import FixedTest
-from careo.inference.row_influence import row_influence
 from careo.store.memory import MemoryStore
 from careo.store.pieces import Piece, Record
 from careo.store.run import Run
@@ -57,7 +55,7 @@ def test_influence_is_the_derivative_in_the_weight(name, n_classes):
         target = Target(rng.integers(n_classes, size=n), np.arange(n_classes), weights=weights)
         predictions = Predictions(probability.argmax(axis=1), probability)
     up, down = (metric.score(Sample(target, np.arange(n), 1 + h * np.eye(n)), predictions) for h in (1e-5, -1e-5))
-    influence = row_influence(metric, Sample(target, np.arange(n), np.ones(n)), predictions)
+    influence = metric.influence(Sample(target, np.arange(n), np.ones(n)), predictions)
     np.testing.assert_allclose(influence, (up - down) / 2e-5, atol=1e-7)
 
 

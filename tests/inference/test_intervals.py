@@ -64,6 +64,7 @@ def test_the_digits(digits, shared_data):
 def test_every_metric_has_intervals_that_agree_with_its_tests(cv, weighted, task, numbers):
     X, y = numbers
     metrics = [name for name, metric in BUILT_IN.items() if metric.task == task]
+    metrics = [name for name in metrics if not (cv == "loo" and BUILT_IN[name].traits.ranks)]
     weights = 1 + np.arange(len(y)) % 3 if weighted else None
     y = y > 0 if task == "classification" else y
     result = careo.compare("knn:k=1,20", X, y, cv=cv, metrics=metrics, sample_weight=weights)
@@ -224,7 +225,10 @@ def test_only_like_splits_are_compared(numbers):
     scores, summary = result.scores(), result.summary()
     like = scores[scores["seldom fails"].notna()]
     assert 20 < len(like) < 40
-    assert summary.loc["linear", "mean"] == pytest.approx(like["linear"].mean())
+    assert summary.loc["linear", "mean"] == pytest.approx(scores["linear"].mean())
+    assert summary.loc["seldom fails", ["splits", "complete"]].tolist() == [len(like), False]
+    gap = (like["seldom fails"] - like["linear"]).mean()
+    assert result.difference("seldom fails", "linear").estimate == pytest.approx(gap)
     assert np.isnan(summary.loc["seldom works", "mean"]) and not summary.loc["seldom works", "best"]
     rest = scores.drop(like.index)
     assert result.difference("seldom works", "linear").estimate == pytest.approx(

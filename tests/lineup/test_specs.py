@@ -1,7 +1,9 @@
 import re
 import sys
+import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.linear_model import Ridge
@@ -160,3 +162,31 @@ def test_a_name_paired_with_an_estimator_is_not_a_spec():
     X = np.random.default_rng(0).normal(size=(30, 2))
     result = careo.compare([("ridge", Ridge(5)), ("mine", Ridge()), "linear"], X, X[:, 0], cv=3, findings=False)
     assert list(result.scores()) == ["ridge", "mine", "linear"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "names"),
+    [
+        ("logistic,knn:k=1", ["logistic", "knn(k=1)"]),
+        ("knn:k=1,3,tree:depth=2, lda", ["knn(k=1)", "knn(k=3)", "tree(depth=2)", "lda"]),
+        ("svm:kernel=rbf,linear", ["svm(kernel=rbf)", "svm(kernel=linear)"]),
+        ("svm:C=2,linear", ["svm(C=2)", "linear"]),
+        ("svm:kernel=rbf,poly:degree=2", ["svm(kernel=rbf)", "poly(degree=2)"]),
+    ],
+)
+def test_a_comma_parts_models_or_values(spec, names):
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    assert careo.check(spec, X, X[:, 0] > 0).to_dict()["models"] == names
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_no_built_in_model_rests_on_anything_deprecated(n_classes):
+    """A comparison would record such a warning in its notes, or drop it, so the estimators are fitted directly."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.normal(size=90), "b": rng.normal(size=90), "kind": rng.choice(list("pqr"), 90)})
+    y = rng.integers(n_classes, size=90) if n_classes else rng.normal(size=90)
+    specs = [spec for spec in EVERY_MODEL if n_classes or not BUILT_IN[spec.partition(":")[0]].classes_only]
+    data = make_dataset(frame, y)
+    for candidate in make_candidates([*specs, *(["logistic:C=3"] if n_classes else [])], data):
+        with warnings.catch_warnings(action="error"):
+            assert len(candidate.estimator.fit(frame, y).predict(frame)) == 90

@@ -9,8 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from careo import InputError, read_table
-from careo.reading import bulk
+from careo import read_table
 
 LABELS = ["Málaga", "São Paulo", "año", "NA", "None", "a, b", "c; d", 'the "best"', "x|y", "über", "yes", "O'Neil"]
 NAMES = ["precio", "año fiscal", "size (cm)", "Größe", "x1", "a,b", "rate %", "kind", "when"]
@@ -36,6 +35,8 @@ def random_table(rng, n_rows):
 
 def as_text(table, rng, comma):
     grouped, blank, form = rng.random() < 0.3, rng.choice(["", "NA", "?", "n/a", " "]), rng.choice(DATES)
+    if blank == "NA" and table.isin(["NA"]).any(axis=None):
+        blank = "n/a"  # A file that marks its gaps with NA cannot have it as a label too.
     marks = str.maketrans(",.", ".,") if comma else {}
 
     def cell(value, kind):
@@ -90,62 +91,3 @@ def test_workbooks(seed):
         book.active.append([None if cell == "" else cell for cell in row])
     book.save(saved)
     pd.testing.assert_frame_equal(read_table(io.BytesIO(saved.getvalue())), expected, check_exact=True)
-
-
-@pytest.fixture
-def outcomes(monkeypatch, tmp_path):
-    """What the quick way and the careful way make of one text, and whether the quick way took it."""
-    monkeypatch.setattr(bulk, "SMALLEST", 0)
-    monkeypatch.setattr(bulk, "_HEAD_BYTES", 2500)
-    taken = []
-    monkeypatch.setattr(
-        "careo.reading.table.read_bulk", lambda *given: taken.append(bulk.read_bulk(*given)) or taken[-1]
-    )
-
-    def outcome(source):
-        try:
-            return read_table(source)
-        except InputError as error:
-            return str(error).replace("the stream", "table.csv")
-
-    def compare(content):
-        taken.clear()
-        (tmp_path / "table.csv").write_bytes(content)
-        quick, careful = outcome(tmp_path / "table.csv"), outcome(io.BytesIO(content))
-        if isinstance(careful, str):
-            assert isinstance(quick, str) and quick == careful
-        else:
-            pd.testing.assert_frame_equal(quick, careful, check_exact=True)
-        return bool(taken and taken[0])
-
-    return compare
-
-
-@pytest.mark.skipif(not bulk._IS_FAST, reason="this pandas has no parallel parser")
-class TestLargeFiles:
-    BODY = "n,x,label,when,ok,z\n" + "".join(
-        f"{i % 7},{i / 7},Lima,2024-01-{i % 9 + 10},True,{i}\n" for i in range(200)
-    )
-
-    def test_random_tables_are_the_same_either_way(self, outcomes):
-        generators = [np.random.default_rng(seed) for seed in range(40)]
-        assert sum(outcomes(delimited(random_table(rng, 300), rng)[1].encode()) for rng in generators) >= 3
-
-    @pytest.mark.parametrize(
-        "row", ["1,2,Quito,2024-02-01,False,3", "2.5,NA, LIMA ,,True,3", "1,2,a\u0301,31/01/2024,true,", ""]
-    )
-    def test_clean_rows_are_taken(self, outcomes, row):
-        assert outcomes(f"{self.BODY}{row}\n1,2,Lima,2024-02-01,True,3\n".encode())
-
-    @pytest.mark.parametrize(
-        "row",
-        [
-            "1,2,Lima,2024-02-01,True", "1,2,Lima,2024-02-01,True,3,4", "1,two,Lima,2024-02-01,True,3", ",,,,,",
-            '1,2,"Lima,2024-02-01,True,3\n1,2,"Lima,2024-02-01,True,3', "n,x,label,when,ok,z", "1,2,Lima,soon,True,3",
-            "1,2,León,2024-02-01,True,3", "1,2,Lima,2024-02-01,,3", "1,2,Lima,2024-02-01,True,99999999999999999999",
-            ",2842.857,Total,,,19900", "Source: the council",
-        ],
-    )  # fmt: skip
-    @pytest.mark.parametrize("after", ["", "1,2,Lima,2024-02-01,True,3\n"])
-    def test_late_faults_are_the_same_either_way(self, outcomes, row, after):
-        outcomes(f"{self.BODY}{row}\n{after}".encode("cp1252"))

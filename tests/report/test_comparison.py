@@ -71,7 +71,7 @@ def test_the_table_says_what_qualifies_each_number(troubled):
     assert starred == troubled.best_set()
     assert re.search(r"1-NN § [^§]* † 0\b", text)
     assert "fitted without them, scored with them" in text
-    assert "Means are over the 4 of 5 splits" in text
+    assert "Not every model completed all 5 splits: fragile has 4." in text
     assert "No MSE for broken: it failed on too many splits." in text
     assert text.count("fragile failed on 1 of 5 splits: ValueError: singular") == 1
     assert "tuned most often chose alpha=0.1: on 5 of 5 splits." in text
@@ -129,7 +129,7 @@ def test_a_missing_cell_has_its_reason():
 def test_pooled_scores_are_said_to_be():
     X, y = load_diabetes(return_X_y=True)
     result = careo.compare("ridge:alpha=1,10", X[:40], y[:40], cv="loo", metrics=["mse", "r2"], findings=False)
-    assert "R²: test sets are too small to score alone" in words(result)
+    assert "R²: test sets are too small or too narrow to score alone" in words(result)
     assert not {"splits", "settling"} & set(kinds(result))
 
 
@@ -217,7 +217,8 @@ def test_the_command_writes_reports_that_say_how_to_reproduce_them(cli, argument
     done = cli(*arguments, "--margin", "0.2", "--report", tmp_path / "r.md")
     assert (done.code, done.err.splitlines()[-1]) == (0, f"Wrote {tmp_path / 'r.md'}")
     assert "Shown to be within 20 points of" in " ".join(done.out.split())
-    assert f"careo compare '{tmp_path / 'my iris.csv'}' --target kind" in (tmp_path / "r.md").read_text("utf-8")
+    report = (tmp_path / "r.md").read_text("utf-8")
+    assert "careo compare 'my iris.csv' --target kind" in report and tmp_path.name not in report
 
 
 def test_the_command_follows_the_locale_unless_told(cli, arguments, monkeypatch):

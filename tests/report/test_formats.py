@@ -102,7 +102,9 @@ def test_text_in_a_csv_cannot_become_a_formula():
     frame = pd.DataFrame({"=h": texts, "c": pd.Categorical(texts), "n": -1.5})
     header, *rows = csv.reader(spreadsheet_frame(frame).to_csv(index=False).splitlines())
     assert header == ["'=h", "c", "n"]
-    assert rows == [[f"'{text}", f"'{text}", "-1.5"] for text in texts]
+    escaped = [text.replace("\t", "\\t") for text in texts]
+    assert rows == [[f"'{text}", f"'{text}", "-1.5"] for text in escaped]
+    assert spreadsheet_frame(pd.DataFrame({"\x1b[0m": ["\x1b[2J"]})).to_dict("list") == {"\\x1b[0m": ["\\x1b[2J"]}
     assert [spreadsheet_text(each) for each in ("-1", "+2.5e3", "a=b", -3)] == ["-1", "+2.5e3", "a=b", -3]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from careo.analysis.decomposition import Terms, decompose, size_and_parts
 from careo.analysis.losses import Loss
-from careo.analysis.noise_floor import Bound, noise_bounds, tightest
+from careo.analysis.noise_floor import Bound, noise_bounds, of_most_rows, tightest
 from careo.analysis.parts import Cutter
 from careo.analysis.runner import Log, running
 from careo.execution.experiment import Experiment
@@ -26,6 +26,12 @@ class Decomposed:
     def ceiling(self) -> Bound:
         """The noise floor is at most this."""
         return tightest(self.bounds, self.loss.target.n_rows)
+
+    @property
+    def floor(self) -> float:
+        """The noise floor is about this or more; 0 where nothing shows it."""
+        general = of_most_rows(self.bounds, self.loss.target.n_rows)
+        return max((float(bound.low) for bound in general if not np.isnan(bound.low)), default=0.0)
 
 
 def rounds_for(loss: Loss) -> int:

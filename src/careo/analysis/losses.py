@@ -8,8 +8,8 @@ from scipy.special import softmax
 
 from careo.core.arrays import Array, Floats, Ints
 from careo.core.errors import InputError, unknown
-from careo.core.formulas import Sample
-from careo.core.metrics import BUILT_IN, Metric
+from careo.core.metrics import BUILT_IN, Metric, Sample
+from careo.core.metrics.of_probabilities import SMALLEST_PROBABILITY
 from careo.core.target import Target, Task
 from careo.store.run import Run
 
@@ -17,7 +17,6 @@ _METRICS = {
     "mse": "mse", "squared": "mse", "error": "error", "0-1": "error", "brier": "brier",
     "log_loss": "log_loss", "log": "log_loss",
 }  # fmt: skip
-_SMALLEST_PROBABILITY = np.finfo(np.float64).eps
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,4 +122,4 @@ def resolve_loss(name: Any, target: Target) -> Loss:
 
 
 def _log(probability: Floats) -> Floats:
-    return np.log(np.maximum(probability, _SMALLEST_PROBABILITY))
+    return np.log(np.maximum(probability, SMALLEST_PROBABILITY))

@@ -51,10 +51,13 @@ def noise_bounds(runner: Runner, loss: Loss, rounds: SplitPlan, terms: Terms) ->
     return [bound for bound in bounds if bound is not None]
 
 
-def tightest(bounds: list[Bound], n_rows: int) -> Bound:
+def of_most_rows(bounds: list[Bound], n_rows: int) -> list[Bound]:
     """Repeats speak only for the inputs that repeat, so they count when those are most of the rows."""
-    general = [bound for bound in bounds if bound.method != "repeated_inputs" or 2 * bound.rows >= n_rows]
-    return min(general, key=lambda bound: bound.high + REACH * np.nan_to_num(bound.se))
+    return [bound for bound in bounds if bound.method != "repeated_inputs" or 2 * bound.rows >= n_rows]
+
+
+def tightest(bounds: list[Bound], n_rows: int) -> Bound:
+    return min(of_most_rows(bounds, n_rows), key=lambda bound: bound.high + REACH * np.nan_to_num(bound.se))
 
 
 def _from_repeats(codes: Ints, loss: Loss, log: Log) -> Bound | None:

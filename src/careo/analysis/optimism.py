@@ -99,10 +99,10 @@ def _errors(run: Run, kept: Bools, loss: Loss, fitted: dict[int, Array]) -> tupl
     for model, predicted in fitted.items():
         train = run.scores(loss.metric, "train")[kept, model].mean()
         test = tally.mean(loss.of_rows(run.plan.test_rows, loss.predicted(run, run.names[model])))
-        tests[model] = tally.as_loss(test, train)
+        tests[model] = tally.as_loss(test, float(train))
         # A hard row raises both errors. The fit on all rows shows how much it raises the training error.
         on_all = tally.mean_of_all_rows(loss.of_rows(np.arange(loss.target.n_rows), predicted))
-        trains[model] = Estimate(train, on_all.deviations)
+        trains[model] = Estimate(np.asarray(train), on_all.deviations)
         apparent[model] = on_all.value
     return Estimate.stack(tests), Estimate.stack(trains), apparent
 

@@ -31,6 +31,13 @@ def make_rounds(cv: Any, data: Dataset, at_least: int, seed: int, gap: int | Non
     return SplitPlan(plan.splits * -(-at_least // len(plan)), plan.kind)
 
 
+def first_round(rounds: SplitPlan) -> SplitPlan:
+    """The splits up to where they begin again."""
+    if rounds.repeats is not None:
+        return rounds.take(np.flatnonzero(rounds.repeats == 0))
+    return rounds.take(range(len(set(rounds.splits))))
+
+
 def independent_units(target: Target) -> Ints:
     """For each row, the code of what may be taken as one independent draw: its group, stretch of time, or itself."""
     if target.groups is not None:

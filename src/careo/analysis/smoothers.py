@@ -12,8 +12,8 @@ from sklearn.pipeline import make_pipeline
 from careo.core.arrays import Floats
 from careo.core.candidate import steps_of
 from careo.core.dataset import Dataset, take_rows
-from careo.engines.fitting import seeded_clone
 from careo.engines.scaling import centred
+from careo.engines.seeding import seeded_clone
 from careo.estimators.least_squares import RANK_TOLERANCE, LeastSquaresRegressor
 
 _MOST_CELLS_TO_DENSIFY = 20_000_000

@@ -20,7 +20,6 @@ from careo.report.across import across_document
 from careo.report.document import Document
 from careo.report.voice import Voice
 
-_IN_THE_TARGETS_UNITS = ("mse", "rmse", "mae")
 _MOST_MODELS = 300
 
 
@@ -30,7 +29,7 @@ class AcrossDatasets(Result):
     def __init__(self, scores: Scores) -> None:
         self._datasets, self._metric = scores.labels, scores.metric
         # Differences in dollars and in degrees cannot be ranked against each other, but ratios can.
-        self._by_ratio = scores.metric.name in _IN_THE_TARGETS_UNITS
+        self._by_ratio = scores.metric.traits.power_of_units > 0
         values = np.log(np.maximum(scores.values, np.finfo(float).tiny)) if self._by_ratio else scores.values
         self._ranking = rank_models(scores.names, scores.metric.sign * values)
         self.friedman, self.iman_davenport = self._ranking.friedman, self._ranking.iman_davenport
@@ -75,7 +74,14 @@ class AcrossDatasets(Result):
 
 
 def across_datasets(
-    scores: Any, *, metric: str | Metric | None = None, higher_is_better: bool | None = None, **reading: Any
+    scores: Any,
+    *,
+    metric: str | Metric | None = None,
+    higher_is_better: bool | None = None,
+    model: str | None = None,
+    dataset: str | None = None,
+    score: str | None = None,
+    **reading: Any,
 ) -> AcrossDatasets:
     """Rank models over several data sets, and say which pairs differ.
 
@@ -92,7 +98,9 @@ def across_datasets(
             "ones are, or pandas.DataFrame(scores).T if the inner ones are."
         )
     else:
-        table = read_scores(scores, metric, higher_is_better, **reading)
+        table = read_scores(
+            scores, metric, higher_is_better, {"model": model, "dataset": dataset, "score": score}, **reading
+        )
     n, k = table.values.shape
     if n < 2 or not 2 <= k <= _MOST_MODELS:
         raise InputError(f"ranks need 2 or more data sets (lines) and 2 to {_MOST_MODELS} models; got {n} and {k}.")
@@ -106,6 +114,9 @@ def across_datasets(
 
 def _mean_scores(results: Mapping[Any, Any], metric: str | Metric | None) -> Scores:
     comparisons = {str(name): v if isinstance(v, Comparison) else Comparison(run_of(v)) for name, v in results.items()}
+    for name, result in comparisons.items():
+        if not result._run.is_finished:
+            raise InputError(f"the run of {quoted(name)} is unfinished. Run the same comparison again to resume it.")
     metrics = [result._run.metric(metric) for result in comparisons.values()]
     if len(kinds := {(each.name, each.higher_is_better) for each in metrics}) > 1:
         names = examples(sorted(name for name, _ in kinds))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from careo.api.comparison import Comparison
-from careo.api.storing import data_digest, keep_readings
+from careo.api.storing import data_digest
 from careo.core.dataset import Column, Dataset
 from careo.core.errors import InputError
 from careo.execution.experiment import Experiment, Workers
@@ -53,9 +53,11 @@ def add_models(
     with widened(run, [candidate.info() for candidate in new.candidates], keys_for) as wider:
         execute(new, store=wider.store)
         candidates = (*(experiment.candidates if experiment else ()), *new.candidates)
-        result = Comparison(wider, replace(new, candidates=candidates), findings=findings)
+        result = Comparison(
+            wider, replace(new, data=data if X is None else data.copy(), candidates=candidates), findings=findings
+        )
         if isinstance(wider.store, DiskStore):
-            keep_readings(result)
+            result._keep_readings()
     return result
 
 

@@ -2,14 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from inspect import signature
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
 
 from careo.analysis.losses import Loss, resolve_loss, task_of_loss
-from careo.analysis.rounds import make_rounds
+from careo.analysis.rounds import first_round, make_rounds
 from careo.analysis.runner import Log, Trouble
 from careo.analysis.u_curve import UCurve
 from careo.api.result import Result
@@ -17,10 +19,14 @@ from careo.core.errors import InputError, unknown
 from careo.core.seeding import resolve_seed
 from careo.core.target import Task
 from careo.execution.experiment import Experiment, Workers
+from careo.execution.schedule import execute
+from careo.findings.finding import Finding
 from careo.lineup.candidates import make_candidates, task_of
 from careo.reading.intake import make_dataset
-from careo.report.document import Paragraph
+from careo.report.document import Document, Paragraph, Part, Section
+from careo.report.findings import finding_fields, finding_message
 from careo.report.voice import Voice
+from careo.store.run import Run
 
 
 def experiment_on(
@@ -57,7 +63,8 @@ def _refuse_unknown(keywords: Iterable[str]) -> None:
     parameters = (
         each for function in (experiment_on, make_dataset) for each in signature(function).parameters.values()
     )
-    known = dict.fromkeys(["loss", *(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)])
+    known = dict.fromkeys(["loss", "findings", *(each.name for each in parameters if each.kind is each.KEYWORD_ONLY)])
+    del known["stored_positive"]
     for keyword in keywords:
         if keyword in ("metric", "metrics"):
             raise InputError(f'an analysis takes one loss, not {keyword}. Pass loss=, such as loss="brier".')
@@ -66,8 +73,10 @@ def _refuse_unknown(keywords: Iterable[str]) -> None:
 
 
 class Analysis(Result):
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, experiment: Experiment | None = None) -> None:
+        """With the experiment, its data is checked for flaws."""
         self._log = log
+        self._experiment = experiment and replace(experiment, data=experiment.data.copy())
 
     @abstractmethod
     def summary(self) -> pd.DataFrame: ...
@@ -76,6 +85,40 @@ class Analysis(Result):
     def failures(self) -> list[Trouble]:
         """Each distinct failure once, with its `model`, the number of `fits` and the `message`."""
         return self._log.troubles("failure")
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Flaws in the data that would spoil these figures, most important first. Computed on first use."""
+        return [] if self._checked is None else self._checked[1]
+
+    @cached_property
+    def _checked(self) -> tuple[Run, list[Finding]] | None:
+        """The rules price a flaw against a plain comparison, so the models get one round of it."""
+        if self._experiment is None:
+            return None
+        from careo.findings.rules import find_in_data
+
+        experiment = replace(self._experiment, plan=first_round(self._experiment.plan), with_train=False)
+        run = execute(experiment)
+        return run, find_in_data(run, experiment)
+
+    @abstractmethod
+    def _own_document(self, say: Voice) -> Document: ...
+
+    def _document(self, say: Voice) -> Document:
+        document = self._own_document(say)
+        if self._checked is None or not self.findings:
+            return document
+        run, findings = self._checked
+        answer, *rest = document.sections
+        told = [Paragraph(finding_message(run, each, say), each.severity, each.code) for each in findings]
+        critical = [paragraph for paragraph in told if paragraph.tone == "critical"]
+        if critical:
+            # They come before the reading, whose advice they void.
+            reading = [replace(part, tone="plain") if _is_lead(part) else part for part in answer.parts]
+            answer = replace(answer, parts=[Paragraph(say("analysis.spoiled"), "lead"), *critical, *reading])
+        lesser = Section(say("comparison.findings"), told[len(critical) :])
+        return replace(document, sections=[answer, *rest[:-1], lesser, rest[-1]])
 
     def _by_model(self, columns: Mapping[str, Any]) -> pd.DataFrame:
         return pd.DataFrame(columns, pd.Index(self._log.names, name="model"))
@@ -87,13 +130,18 @@ class Analysis(Result):
             "reading": " ".join(part.text for part in answer if isinstance(part, Paragraph)),
             "models": records(self.summary().rename_axis(index={"model": "name"})),
             "notes": [say.note(note) for note in self._log.notes],
+            "findings": [] if self._checked is None else finding_fields(*self._checked, say),
             "failures": self.failures,
         }
 
 
+def _is_lead(part: Part) -> TypeGuard[Paragraph]:
+    return isinstance(part, Paragraph) and part.tone == "lead"
+
+
 class AlongFlexibility(Analysis):
-    def __init__(self, log: Log, curves: list[UCurve]) -> None:
-        super().__init__(log)
+    def __init__(self, log: Log, curves: list[UCurve], experiment: Experiment | None = None) -> None:
+        super().__init__(log, experiment)
         self._curves = curves
 
     def flexibility(self) -> pd.DataFrame:

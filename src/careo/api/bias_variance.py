@@ -8,13 +8,21 @@ from careo.analysis.bias_variance import Decomposed, rounds_for, take_apart
 from careo.analysis.estimate import columns
 from careo.analysis.u_curve import u_curves
 from careo.api.analysis import AlongFlexibility, experiment_on
+from careo.execution.experiment import Experiment
 from careo.report.bias_variance import bias_variance_document
 from careo.report.document import Document
 from careo.report.voice import Voice
 
 
 def bias_variance(
-    models: Any, X: Any, y: Any, *, loss: str | None = None, n_train: int | None = None, **options: Any
+    models: Any,
+    X: Any,
+    y: Any,
+    *,
+    loss: str | None = None,
+    n_train: int | None = None,
+    findings: bool = True,
+    **options: Any,
 ) -> "BiasVariance":
     """Split each model's loss into variance and the rest: bias² and noise, which data cannot tell apart.
 
@@ -22,15 +30,16 @@ def bias_variance(
     A variance needs training sets that share no row, so `n_train` is at most about half of the rows.
     `options` are those of `compare` on columns, groups, time, weights, splits, seed and workers.
     """
-    return BiasVariance(take_apart(*experiment_on(models, X, y, loss, rounds_for, **options), n_train))
+    experiment, chosen = experiment_on(models, X, y, loss, rounds_for, **options)
+    return BiasVariance(take_apart(experiment, chosen, n_train), experiment if findings else None)
 
 
 class BiasVariance(AlongFlexibility):
     """Made by `bias_variance`."""
 
-    def __init__(self, decomposed: Decomposed) -> None:
+    def __init__(self, decomposed: Decomposed, experiment: Experiment | None) -> None:
         terms = decomposed.terms
-        super().__init__(decomposed.log, u_curves(decomposed.log.models, terms.loss, terms.train))
+        super().__init__(decomposed.log, u_curves(decomposed.log.models, terms.loss, terms.train), experiment)
         self._decomposed = decomposed
 
     def summary(self) -> pd.DataFrame:
@@ -43,7 +52,7 @@ class BiasVariance(AlongFlexibility):
         """Bounds on the loss that no model can go below, by method: `low`, `high`, the `se` of `high`, `rows` used."""
         return pd.DataFrame(self._decomposed.bounds).set_index("method")
 
-    def _document(self, say: Voice) -> Document:
+    def _own_document(self, say: Voice) -> Document:
         return bias_variance_document(self._decomposed, self._curves, say)
 
     def _fields(self, say: Voice) -> dict[str, Any]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from careo.api.result import Result
-from careo.core.metrics import Metric, resolve_metrics
+from careo.api.setup import make_experiment
+from careo.core.metrics import Metric
 from careo.core.seeding import resolve_seed
 from careo.core.target import Task
-from careo.execution.experiment import Experiment
-from careo.lineup.candidates import make_candidates, task_of
-from careo.planning.plans import make_plan
+from careo.execution.experiment import Experiment, Workers
+from careo.lineup.candidates import task_of
 from careo.reading.intake import make_dataset
 from careo.report.check import check_document, check_fields
 from careo.report.document import Document
@@ -49,5 +49,7 @@ def check(
     """
     seed = resolve_seed(random_state)
     data = make_dataset(X, y, task=task or task_of(models), **columns)
-    candidates, plan = make_candidates(models, data, scale=scale), make_plan(cv, data, seed=seed, gap=gap)
-    return Check(Experiment(data, candidates, plan, resolve_metrics(metrics, data.target), seed))
+    experiment = make_experiment(
+        models, data.copy(), cv=cv, metrics=metrics, gap=gap, scale=scale, seed=seed, workers=Workers()
+    )
+    return Check(experiment)

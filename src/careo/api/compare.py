@@ -8,23 +8,28 @@ from typing import Any
 import numpy as np
 
 from careo.api.comparison import Comparison
+from careo.api.setup import make_experiment
 from careo.api.steering import steering_for
-from careo.api.storing import begin, keep_readings
+from careo.api.storing import resumed
 from careo.core.errors import InputError
-from careo.core.metrics import Metric, resolve_metrics
+from careo.core.magnitudes import LARGEST_SCORE, require_workable_size
+from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.seeding import resolve_seed
 from careo.core.target import Task
+from careo.core.threads import leaving_no_trace
 from careo.execution.experiment import Experiment, Workers
 from careo.execution.schedule import execute
-from careo.lineup.candidates import make_candidates, task_of
-from careo.planning.plans import make_plan
+from careo.lineup.candidates import task_of
 from careo.reading.intake import make_dataset
-from careo.report.methods import running_command
-from careo.store.folder import stored_seed, write_run
+from careo.report.invocation import invocation
+from careo.report.streams import tell
+from careo.report.voice import Voice, language_of_locale
+from careo.store.folder import stored_positive, stored_seed, write_run
 from careo.store.origin import describe_origin
 from careo.store.run import Run
 
 
+@leaving_no_trace()
 def compare(
     models: Any,
     X: Any,
@@ -81,31 +86,30 @@ def compare(
         classes=classes,
         na=na,
         holdout=holdout,
+        stored_positive=None if store is None else stored_positive(store),
     )
-    experiment = Experiment(
-        data,
-        make_candidates(models, data, scale=scale),
-        make_plan(cv, data, seed=seed, gap=gap),
-        resolve_metrics(metrics, data.target),
-        seed,
-        workers=workers,
-    )
-    origin = describe_origin(seed) | {"command": running_command.get() or None, "scale": scale, "findings": findings}
+    experiment = make_experiment(models, data, cv=cv, metrics=metrics, gap=gap, scale=scale, seed=seed, workers=workers)
+    origin = describe_origin(seed) | {"command": invocation.get().command, "scale": scale, "findings": findings}
     steering = steering_for(experiment.plan, race=race)
     if store is None:
         return _judged(replace(execute(experiment, steering=steering), origin=origin), experiment, findings)
-    with write_run(store) as writer:
-        stored = begin(writer, experiment, origin)
+    with write_run(store) as writer, resumed(writer, experiment, origin) as stored:
+        # Of another object, since a run remembers what it has been asked.
+        was_stored = replace(stored).completed[:, : len(experiment.candidates)]
         run = replace(stored, plan=execute(experiment, store=stored.store, steering=steering).plan)
         result = _judged(run, experiment, findings)
         writer.finish(run)
-        keep_readings(result)
+        result._keep_readings()
+    if progress is not False and (reused := int(was_stored[: len(run.plan)].sum())):
+        fits = int(run.completed[:, : len(experiment.candidates)].sum())
+        tell(Voice(invocation.get().lang or language_of_locale())("runs.reused", count=reused, fits=fits))
     return result
 
 
 def _judged(run: Run, experiment: Experiment, findings: bool) -> Comparison:
     _require_a_score(run)
-    return Comparison(run, replace(experiment, plan=run.plan), findings=findings)
+    # Copied only now, when the fits have given their memory back.
+    return Comparison(run, replace(experiment, data=experiment.data.copy(), plan=run.plan), findings=findings)
 
 
 def _require_a_score(run: Run) -> None:
@@ -115,3 +119,8 @@ def _require_a_score(run: Run) -> None:
     metric = run.metric()
     if not np.isfinite(run.scores(metric)).any():
         raise InputError(f'no model has a score for "{metric.name}", which needs a {metric.needs} for each row.')
+    sizes = np.abs(run.scores(metric))
+    # One model may explode or fit perfectly. If all do, the scale is at fault.
+    least, most = np.nanmin(sizes), np.nanmax(sizes)
+    if least > 1 or not isinstance(metric, BuiltInMetric):
+        require_workable_size(least if least > 1 else min(most, 1), f'the metric "{metric.name}"', LARGEST_SCORE)

@@ -15,17 +15,17 @@ from careo.api.named import NamedMethods
 from careo.api.result import Result
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
-from careo.core.plain import plain
+from careo.core.metrics.metric import nothing_to_rank
 from careo.findings.finding import Finding
 from careo.inference.consistency import consistency
 from careo.inference.corrected_t import Posterior, posterior
 from careo.inference.difference import Difference, check_margin, difference, textbook
-from careo.inference.evidence import evidence
+from careo.inference.evidence import evidence, keep_evidence
 from careo.inference.selection import corrected_winner, one_standard_error
 from careo.inference.standings import Standing, against_leader, pairs, standings
 from careo.report.comparison import comparison_document
 from careo.report.document import Document, Paragraph
-from careo.report.findings import finding_message
+from careo.report.findings import finding_fields
 from careo.report.voice import Voice
 from careo.store.pieces import Side
 from careo.store.run import Incident, Run
@@ -167,6 +167,11 @@ class Comparison(Result):
         """Numbers that mislead, most important first. Computed on first use."""
         return findings_of(self._run, self._experiment) if self._wants_findings else []
 
+    def _keep_readings(self) -> None:
+        """Has whatever needs the data or the estimators computed now, and attached to the run."""
+        keep_evidence(self._run)
+        _ = self.findings
+
     def _viewed(self, metric: str | None, margin: float | None) -> "Comparison":
         if metric is None and margin is None:
             return self
@@ -177,7 +182,10 @@ class Comparison(Result):
 
     def _metric(self, metric: str | Metric | None) -> Metric:
         chosen = self._run.metric(metric)
-        if np.isnan(self._run.scores(chosen)).all():
+        # A run that was stored with such a metric as its first still opens, and says why it has no verdict.
+        if chosen != self._run.metric() and np.isnan(self._run.scores(chosen)).all():
+            if not self._run.is_defined(chosen).any():
+                raise nothing_to_rank(chosen)
             raise InputError(f'"{chosen.name}" needs a {chosen.needs} that this run did not keep. Add it to metrics.')
         return chosen
 
@@ -211,7 +219,7 @@ class Comparison(Result):
             "models": self._summary_rows(),
             "winner": self.winner(),
             "differences": against_leader(run, run.metric(), self._margin),
-            "findings": [plain(each) | {"message": finding_message(run, each, say)} for each in self.findings],
+            "findings": finding_fields(run, self.findings, say),
             "failures": self.failures,
         }
 

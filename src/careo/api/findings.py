@@ -20,12 +20,15 @@ def findings_of(run: Run, experiment: "Experiment | None") -> list[Finding]:
     """
     kept, digests = run.store.attached("findings") or {"of": {}, "items": []}, _digests(run)
     earlier = [Finding(**fields) for fields in kept["items"]]
-    if kept["of"] == digests:
+    was_skipped = experiment is not None and any(finding.code == "skipped-check" for finding in earlier)
+    if kept["of"] == digests and not was_skipped:
         return earlier
     from careo.findings.rules import find
 
-    only_added = kept["of"].items() <= digests.items()
-    findings = find(run, experiment, earlier if only_added else [])
+    # A later release may read other scores from the same predictions. What was found in the data still holds.
+    is_reread = experiment is None and run.selected is None and kept["of"].keys() == digests.keys()
+    still_apply = is_reread or kept["of"].items() <= digests.items()
+    findings = find(run, experiment, earlier if still_apply else [])
     if experiment is not None:
         run.store.attach("findings", {"of": digests, "items": plain(findings)})
     return findings

@@ -10,16 +10,14 @@ from careo.api.outside import run_of
 from careo.api.result import Result
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
-from careo.core.plain import plain
 from careo.inference.difference import Difference
-from careo.inference.gate import decide, obstacle
+from careo.inference.gate import decide, obstacle, without_head_start
 from careo.report.document import Document
-from careo.report.findings import finding_message
+from careo.report.findings import finding_fields
 from careo.report.gate import gate_document, gate_sentence
-from careo.report.voice import RATES, Voice
+from careo.report.voice import Voice
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "undecided": 3}
-_SHARES = (*RATES, "auc", "average_precision", "f1")
 
 
 class Gate(Result):
@@ -32,7 +30,7 @@ class Gate(Result):
         decision = obstacle(result._run, new, old, metric)
         if decision is None:
             self.difference = result.difference(new, old, metric)
-            decision = decide(self.difference, metric, margin)
+            decision = without_head_start(decide(self.difference, metric, margin), result._run, new, old)
         self._decision = decision
         self.outcome = self._decision.outcome
         self.exit_code = _EXIT_CODES[self.outcome]
@@ -58,7 +56,7 @@ class Gate(Result):
             "metric": self._metric.name,
             "margin": self._margin,
             "difference": self.difference,
-            "findings": [plain(each) | {"message": finding_message(self._result._run, each, say)} for each in critical],
+            "findings": finding_fields(self._result._run, critical, say),
         }
 
 
@@ -75,12 +73,15 @@ def gate(
     `result` is a comparison or a run's folder, and `margin` is in the metric's units.
     """
     run = run_of(result)
-    if run.index(new) == run.index(old):
+    # In an unfinished run a model may not have started.
+    for name in (new, old) if run.is_finished else ():
+        run.index(name)
+    if new == old:
         raise InputError(f'the new and the old model are both "{new}". Name two models.')
     chosen = run.metric(metric)
     if margin is not None and not (isinstance(margin, Real) and 0 <= margin < math.inf):
         raise InputError(f"the margin is how much worse the new model may be: a number from 0 up; got {margin!r}.")
-    if margin is not None and margin >= 1 and chosen.name in _SHARES:
+    if margin is not None and margin >= 1 and chosen.traits.is_rate:
         raise InputError(
             f"a margin of {margin:g} would pass any model, since {chosen.name} lies between 0 and 1. "
             f"For {margin:g}%, give {margin / 100:g}."

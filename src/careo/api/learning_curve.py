@@ -8,27 +8,36 @@ import pandas as pd
 from careo.analysis.estimate import columns
 from careo.analysis.learning_curve import ROUNDS, Learned, learn
 from careo.api.analysis import Analysis, experiment_on, records
+from careo.execution.experiment import Experiment
 from careo.report.document import Document
 from careo.report.learning_curve import learning_curve_document
 from careo.report.voice import Voice
 
 
 def learning_curve(
-    models: Any, X: Any, y: Any, *, loss: str | None = None, sizes: Iterable[int] | None = None, **options: Any
+    models: Any,
+    X: Any,
+    y: Any,
+    *,
+    loss: str | None = None,
+    sizes: Iterable[int] | None = None,
+    findings: bool = True,
+    **options: Any,
 ) -> "LearningCurve":
     """Measure each model's loss, its variance and the rest at several numbers of training rows.
 
     `sizes` are by default 1/20, 1/10, 1/5, 1/2 and all of a split's training rows.
     `loss` and `options` are as in `bias_variance`.
     """
-    return LearningCurve(learn(*experiment_on(models, X, y, loss, lambda _: ROUNDS, **options), sizes))
+    experiment, chosen = experiment_on(models, X, y, loss, lambda _: ROUNDS, **options)
+    return LearningCurve(learn(experiment, chosen, sizes), experiment if findings else None)
 
 
 class LearningCurve(Analysis):
     """Made by `learning_curve`."""
 
-    def __init__(self, learned: Learned) -> None:
-        super().__init__(learned.log)
+    def __init__(self, learned: Learned, experiment: Experiment | None) -> None:
+        super().__init__(learned.log, experiment)
         self._learned = learned
 
     def summary(self) -> pd.DataFrame:
@@ -53,7 +62,7 @@ class LearningCurve(Analysis):
         outlooks = [self._learned.outlook(model) for model in range(len(self._log.models))]
         return self._by_model(columns(gain=self._learned.gain) | {"outlook": outlooks})
 
-    def _document(self, say: Voice) -> Document:
+    def _own_document(self, say: Voice) -> Document:
         return learning_curve_document(self._learned, say)
 
     def _fields(self, say: Voice) -> dict[str, Any]:

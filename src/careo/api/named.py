@@ -10,8 +10,7 @@ import numpy as np
 
 from careo.core.arrays import Floats
 from careo.core.errors import InputError, unknown
-from careo.core.formulas import Sample
-from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
+from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric, Sample
 from careo.core.splits import SplitPlan
 from careo.core.target import Target
 from careo.inference import named_tests

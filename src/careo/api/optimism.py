@@ -10,6 +10,7 @@ from careo.analysis.optimism import ROUNDS, Measured, measure_optimism
 from careo.analysis.u_curve import u_curves
 from careo.api.analysis import AlongFlexibility, experiment_on
 from careo.core.errors import InputError
+from careo.execution.experiment import Experiment
 from careo.report.document import Document
 from careo.report.optimism import optimism_document
 from careo.report.voice import Voice
@@ -23,6 +24,7 @@ def optimism(
     loss: str | None = None,
     noise_sd: float | None = None,
     replicates: int = 100,
+    findings: bool = True,
     **options: Any,
 ) -> "Optimism":
     """Measure the gap between training and test error, beside what theory and simulation say of it.
@@ -35,14 +37,14 @@ def optimism(
     experiment, chosen = experiment_on(models, X, y, loss, lambda _: ROUNDS, **options)
     if noise_sd is not None and chosen.target.classes is not None:
         raise InputError("noise_sd is for a numeric target, and this one has classes. Leave it out, or set the task.")
-    return Optimism(measure_optimism(experiment, chosen, noise_sd, replicates))
+    return Optimism(measure_optimism(experiment, chosen, noise_sd, replicates), experiment if findings else None)
 
 
 class Optimism(AlongFlexibility):
     """Made by `optimism`."""
 
-    def __init__(self, measured: Measured) -> None:
-        super().__init__(measured.log, u_curves(measured.log.models, measured.test, measured.train.value))
+    def __init__(self, measured: Measured, experiment: Experiment | None) -> None:
+        super().__init__(measured.log, u_curves(measured.log.models, measured.test, measured.train.value), experiment)
         self._measured = measured
 
     def summary(self) -> pd.DataFrame:
@@ -60,7 +62,7 @@ class Optimism(AlongFlexibility):
             | columns(covariance_penalty=own.covariance_penalty)
         )
 
-    def _document(self, say: Voice) -> Document:
+    def _own_document(self, say: Voice) -> Document:
         return optimism_document(self._measured, self._curves, say)
 
     def _fields(self, say: Voice) -> dict[str, Any]:

@@ -11,21 +11,23 @@ import numpy as np
 from careo.api.comparison import Comparison
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
-from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric, resolve_metrics
+from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric, OwnMetric, resolve_metrics
+from careo.core.metrics.metric import nothing_to_rank
 from careo.core.note import Note
 from careo.core.predictions import Predictions
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target, Task
 from careo.inference.evidence import keep_evidence
+from careo.inference.like_splits import has_score
 from careo.reading.names import as_list, printable, quoted
 from careo.reading.outside import Tables, outside_run
 from careo.reading.outside_models import BY_CLASS, Entry
 from careo.reading.outside_rows import describe_rows, outside_target, require_same_truth, task_of
-from careo.reading.outside_values import finite_numbers, predictions_of
-from careo.reading.scores import named_metric, read_scores, require_natural_scale, scores_run
+from careo.reading.outside_values import finite_numbers, predictions_of, scored_class
+from careo.reading.scores import mean_of_items, named_metric, read_scores, require_natural_scale, scores_run
 from careo.reading.sheet import examples
 from careo.reading.target import class_notes
-from careo.report.methods import running_command
+from careo.report.invocation import invocation
 from careo.store.origin import describe_origin
 from careo.store.run import Run
 
@@ -90,9 +92,11 @@ def from_predictions(
     notes = []
     if guessed:
         guessed.sort(key=run.index)
-        label = printable(target.decode(np.array(target.positive)))
+        label = printable(target.decode(np.array(scored_class(target))))
         notes.append(Note("outside.of_positive", {"models": examples(guessed), "label": label}))
-    if not np.isfinite(run.scores(chosen[0])).any():
+    if not run.is_defined(chosen[0]).any():
+        raise nothing_to_rank(chosen[0])
+    if not has_score(run, chosen[0]).any():
         raise InputError(
             f"no model has a score for {quoted(chosen[0].name)}. It needs a {chosen[0].needs} for each row "
             '(probabilities go in columns "proba_<label>") and a test set on which it is defined.'
@@ -122,11 +126,12 @@ def from_item_scores(
     ids, named = tables.layout.ids, named_metric(metric, higher_is_better)
     if len(tables.layout.whole) > 1 or len(ids) < 2:
         raise InputError('per-item scores need one test set of several items. Name training runs in a "seed" column.')
-    if isinstance(named, BuiltInMetric) and not named.is_mean and named.name != "f1":
+    # Question answering has an F1 for each item.
+    if isinstance(named, BuiltInMetric) and not named.is_mean and named != BUILT_IN["f1"]:
         raise InputError(f"{quoted(named.name)} is not a mean over items. Import the predictions instead.")
     described = describe_rows(tables.sources, tables.named, ids, tables.layout.whole.test_rows)
     target = outside_target(described | {"y": np.arange(len(ids))}, ids, metric, "regression", [], [], None)
-    mean = Metric(named.name, named_metric(None, None).function, higher_is_better=named.higher_is_better)
+    mean = OwnMetric(named.name, mean_of_items, higher_is_better=named.higher_is_better, traits=named.traits)
     # With no truth, no other metric can be computed by mistake.
     target = replace(target, y=np.full(len(ids), np.nan))
 
@@ -256,7 +261,7 @@ def _added(base: Run, new: Run) -> Run:
 def _finished(
     run: Run, source: str, notes: list[Note], store: Folder | None, *, findings: bool = True, stand_ins: bool = False
 ) -> Comparison:
-    origin = {**describe_origin(None), **run.origin, "source": source, "command": running_command.get() or None}
+    origin = {**describe_origin(None), **run.origin, "source": source, "command": invocation.get().command}
     origin |= {"stand_ins": True} if stand_ins else {}
     run = replace(run, notes=(*run.notes, *notes), origin=origin)
     if store is not None:

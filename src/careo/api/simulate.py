@@ -85,7 +85,7 @@ class Simulation(AlongFlexibility):
             | {name: values.ravel() for name, values in self._simulated.at_points.items()}
         )
 
-    def _document(self, say: Voice) -> Document:
+    def _own_document(self, say: Voice) -> Document:
         return simulation_document(self._simulated, self._curves, say)
 
     def _fields(self, say: Voice) -> dict[str, Any]:

@@ -20,6 +20,7 @@ def analysis_options(analyse: Callable[..., Any]) -> Callable[..., None]:
     @model_options
     @plan_options
     @click.option("--loss", metavar="NAME", help="mse for numbers; error (the default), brier or log_loss for classes.")
+    @click.option("--no-findings", "findings", flag_value=False, default=True, help="Skip the checks on the data.")
     @worker_options
     @file_output_options
     @wraps(analyse)

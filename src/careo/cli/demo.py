@@ -1,8 +1,11 @@
 """careo demo"""
 
+import sys
+
 import click
 
 from careo.cli.output import Output, file_output_options, print_out
+from careo.report.streams import write_to
 
 
 @click.command("demo")
@@ -18,5 +21,5 @@ def command(output: Output) -> None:
         say = Voice(output.lang)
         story = [Paragraph(say(f"demo.{part}", **facts)) for part in ("data", "one_split", "repeated")]
         print_out(Document("", say.lang, [Section("", story)]))
-        click.echo()
+        write_to(sys.stdout, "\n")
     output.show(result)

@@ -22,17 +22,9 @@ def command(run: str, markdown: bool, output: Output, **rest: Any) -> int:
     Exits with 0 for a pass, 1 for a fail, 3 if the data cannot tell, and 2 for bad input.
     """
     from careo.api.gate import gate
-    from careo.report.markdown import as_markdown
-    from careo.report.voice import Voice
 
     if markdown and output.as_json:
         raise InputError("choose --json or --markdown. To have both, write one to a file: -o gate.md.")
     result = gate(run, **rest)
-    if markdown:
-        document = result._document(Voice(output.lang))
-        click.echo(as_markdown(document, document.sections), nl=False)
-        for path in output.reports:
-            output.write(result, path)
-    else:
-        output.show(result)
+    output.show(result, markdown=markdown)
     return result.exit_code

@@ -1,11 +1,10 @@
 """careo import"""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from careo.cli.output import Output, command_line, comparison_output_options
+from careo.cli.output import Output, comparison_output_options
 from careo.cli.tables import list_option, read_shown, reading_options
 from careo.core.errors import InputError
 from careo.reading.names import listed_names
@@ -57,17 +56,10 @@ def command(
     FILE has the columns model, row and prediction, and optionally split, seed and proba_<label>;
     or one column for each model. Without a split column, it is one fixed test set.
     """
-    from careo.report.methods import running_command
 
     given = {key: value for key, value in options.items() if value not in (None, ())}
-    token = running_command.set(command_line())
-    try:
-        result = _imported(files, metrics, item_scores, given, reading | {"reader": read_shown})
-    finally:
-        running_command.reset(token)
-    output.show(result)
-    if folder := given.get("store") or given.get("into"):
-        output.write(result, Path(folder).expanduser() / "report.html")
+    result = _imported(files, metrics, item_scores, given, reading | {"reader": read_shown})
+    output.show(result, folder=given.get("store") or given.get("into"))
 
 
 def _imported(

@@ -2,15 +2,23 @@
 
 import atexit
 import gc
+import os
+import signal
+import socket
 import sys
+import threading
+import time
 import traceback
 from importlib import import_module
 
 import click
 
 from careo import __version__
+from careo.cli.arguments import command_line, parsed
 from careo.core.errors import InputError
+from careo.report.invocation import Invocation, invocation
 from careo.report.literal import printable
+from careo.report.streams import tell, write_to
 
 # Each is `command` in the module of its name. Summaries stand here so that --help imports none of them.
 COMMANDS = {
@@ -29,6 +37,7 @@ COMMANDS = {
     "across": "Rank models over several data sets.",
 }
 BAD_INPUT, OWN_FAULT, INTERRUPTED = 2, 70, 130
+_SECONDS_TO_END_IN_GOOD_ORDER = 1.5
 
 
 class _Commands(click.Group):
@@ -40,6 +49,16 @@ class _Commands(click.Group):
             return None
         module = {"import": "import_"}.get(cmd_name, cmd_name.replace("-", "_"))
         return import_module(f"careo.cli.{module}").command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            typed = parsed(command, rest)
+            token = invocation.set(Invocation(command_line(args, typed), next(iter(typed.get("lang", ())), None)))
+            ctx.call_on_close(lambda: invocation.reset(token))
+        return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -56,24 +75,49 @@ def run() -> None:
     """The program. Imports make a million objects that live until exit, so collecting them often is waste."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    _fill_closed_streams()
+    _exit_soon_after_interrupt()
     main()
+
+
+def _fill_closed_streams() -> None:
+    """Else a file of ours would get the number of a closed stream, and whatever a library prints."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+
+
+def _exit_soon_after_interrupt() -> None:
+    """Python handles Ctrl-C only between calls of compiled code, and one call can last hours."""
+    woken, waker = socket.socketpair()
+    waker.setblocking(False)
+    signal.set_wakeup_fd(waker.detach(), warn_on_full_buffer=False)
+
+    def watch() -> None:
+        while signal.SIGINT not in woken.recv(64):
+            pass
+        time.sleep(_SECONDS_TO_END_IN_GOOD_ORDER)
+        tell("Interrupted.")
+        os._exit(INTERRUPTED)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        code = careo.main(arguments, "careo", standalone_mode=False, obj=arguments)
+        code = careo.main(arguments, "careo", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         code = BAD_INPUT
     except (InputError, OSError, MemoryError) as error:
         cause = "not enough memory. Use fewer rows, columns or jobs." if isinstance(error, MemoryError) else error
-        click.echo(f"Error: {printable(str(cause), lines=True)}", err=True)
+        write_to(sys.stderr, f"Error: {printable(str(cause), lines=True)}\n")
         code = BAD_INPUT
     except click.Abort:
-        click.echo("Interrupted.", err=True)
+        tell("Interrupted.")
         code = INTERRUPTED
     except Exception:
         traceback.print_exc()
-        click.echo("Error: this is a fault in careo, not in your input. Please report it.", err=True)
+        tell("Error: this is a fault in careo, not in your input. Please report it.")
         code = OWN_FAULT
     sys.exit(code or 0)

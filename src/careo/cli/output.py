@@ -2,10 +2,8 @@
 
 import json
 import os
-import shlex
 import sys
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +12,7 @@ import click
 from careo.cli.options import Decorator, bundle
 from careo.core.errors import InputError
 from careo.report.files import ENDINGS, PICTURES, report_path
-from careo.report.literal import printable
+from careo.report.streams import tell, write_to
 
 if TYPE_CHECKING:
     from careo.api.result import Result
@@ -29,46 +27,39 @@ class Output:
     figure: str | None = None
     margin: float | None = None
 
-    def show(self, result: "Result") -> None:
-        """Prints first, so that a file which cannot be written does not cost the answer."""
+    def show(self, result: "Result", *, folder: str | None = None, markdown: bool = False) -> None:
+        """Files come first, since a pager may never read to the end. One that cannot be written costs no answer."""
         from careo.report.voice import Voice
 
-        result = result._viewed(None, self.margin)
-        if self.as_json:
-            click.echo(json.dumps(result.to_dict(lang=self.lang), indent=2, allow_nan=False))
-        else:
-            print_out(result._document(Voice(self.lang)))
-        for path in self.reports:
-            self.write(result, path)
-
-    def write(self, result: "Result", path: str | PathLike[str]) -> None:
-        from careo.report.methods import running_command
-        from careo.report.voice import Voice
-
-        token = running_command.set(command_line())
-        try:
+        result, say = result._viewed(None, self.margin), Voice(self.lang)
+        paths = [*self.reports, *([str(Path(folder) / "report.html")] if folder else [])]
+        written, failures = [], []
+        for path in paths:
             figure = self.figure if report_path(path).suffix.lower() in PICTURES else None
-            written = result.report(path, lang=self.lang, figure=figure, margin=self.margin)
-        finally:
-            running_command.reset(token)
-        note(Voice(self.lang)("common.wrote", path=written))
+            try:
+                written.append(result.report(path, lang=self.lang, figure=figure, margin=self.margin))
+            except (InputError, OSError) as failure:
+                failures.append(failure)
+
+        if self.as_json:
+            write_to(sys.stdout, json.dumps(result.to_dict(lang=self.lang), indent=2, allow_nan=False) + "\n")
+        elif markdown:
+            from careo.report.markdown import as_markdown
+
+            document = result._document(say)
+            write_to(sys.stdout, as_markdown(document, document.sections))
+        else:
+            print_out(result._document(say))
+        for path in written:
+            tell(say("common.wrote", path=path))
+        if failures:
+            raise failures[0]
 
 
 def print_out(document: "Document") -> None:
-    from careo.report.terminal import console_for, print_document
+    from careo.report.terminal import print_document
 
-    print_document(document, console_for(sys.stdout))
-
-
-def note(text: str) -> None:
-    """A line for standard error."""
-    click.echo(printable(text), err=True)
-
-
-def command_line() -> str:
-    """The command that is running, as a shell would take it."""
-    arguments = click.get_current_context().obj
-    return shlex.join(["careo", *(sys.argv[1:] if arguments is None else arguments)])
+    print_document(document, sys.stdout)
 
 
 def _output(

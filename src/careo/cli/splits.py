@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from careo.cli.output import note
 from careo.cli.plans import plan_options
 from careo.cli.tables import table_options
 from careo.core.errors import InputError
+from careo.report.streams import tell
 
 
 class _OfTableOrRun(click.Command):
@@ -65,4 +65,4 @@ def _say_written(paths: list[Path]) -> None:
     from careo.report.voice import Voice, language_of_locale
 
     for path in paths:
-        note(Voice(language_of_locale())("common.wrote", path=path))
+        tell(Voice(language_of_locale())("common.wrote", path=path))

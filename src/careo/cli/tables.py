@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from careo.cli.options import Decorator, bundle
-from careo.cli.output import note
 from careo.core.errors import InputError
 from careo.reading.limits import memory_cap
 from careo.reading.names import folded, listed_names, position_of, possible_names
+from careo.report.streams import tell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +42,7 @@ def _read(paths: Sequence[str], reading: dict[str, Any], needed: Callable[[str],
     )
     say = Voice(click.get_current_context().params.get("lang") or language_of_locale())
     for each in readings:
-        note(reading_line(each.source, each.frame.shape, each.guesses, say))
+        tell(reading_line(each.source, each.frame.shape, each.guesses, say))
     return readings
 
 

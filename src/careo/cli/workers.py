@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from careo.cli.options import bundle
-from careo.cli.output import Output, command_line, note
+from careo.cli.output import Output
 from careo.core.errors import InputError
+from careo.report.streams import tell
 
 if TYPE_CHECKING:
     from careo.api.result import Result
@@ -54,21 +54,15 @@ class Storage:
 
     def show(self, output: Output, compare: Callable[..., "Result"]) -> None:
         """Runs the comparison in the folder, if there is one, and leaves its report there."""
-        from careo.report.methods import running_command
         from careo.report.voice import Voice
 
-        token = running_command.set(command_line())
         try:
             result = compare(store=self.folder)
         except KeyboardInterrupt:
             if self.folder is not None:
-                note(Voice(output.lang)("runs.kept", folder=self.folder))
+                tell(Voice(output.lang)("runs.kept", folder=self.folder))
             raise
-        finally:
-            running_command.reset(token)
-        output.show(result)
-        if self.folder is not None:
-            output.write(result, Path(self.folder).expanduser() / "report.html")
+        output.show(result, folder=self.folder)
 
 
 store_option = bundle(

@@ -1,9 +1,10 @@
 """Features beside their target."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import narwhals as nw
 import numpy as np
@@ -37,6 +38,11 @@ class Dataset:
     def n_rows(self) -> int:
         return self.target.n_rows
 
+    def copy(self) -> Self:
+        """For a result to keep: the caller may go on to change X."""
+        is_read_only_file = isinstance(self.X, np.memmap) and not self.X.flags.writeable
+        return self if is_read_only_file else replace(self, X=copy_features(self.X))
+
     @cached_property
     def matrix(self) -> Array | None:
         """X as a dense array, if it holds finite numbers only. Its type is the one that scikit-learn sees."""
@@ -60,3 +66,10 @@ def take_rows(X: Any, rows: Ints) -> Any:
     if hasattr(X, "iloc"):
         return X.take(rows)
     return [X[row] for row in rows] if isinstance(X, list) else X[rows]
+
+
+def copy_features(X: Any) -> Any:
+    """A copy of the same type, in the same layout."""
+    if isinstance(X, np.ndarray):
+        return X.copy(order="K")
+    return X.copy() if hasattr(X, "tocsr") or hasattr(X, "iloc") else deepcopy(X)

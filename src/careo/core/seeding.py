@@ -1,6 +1,7 @@
 """Reproducible randomness for code that was given no seed."""
 
 import random
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from careo.core.errors import InputError
 from careo.core.splits import HOLDOUT
+
+_generators_in_use = threading.RLock()
 
 
 def resolve_seed(random_state: object) -> int:
@@ -25,12 +28,16 @@ def split_seed(run_seed: int, split_number: int) -> int:
 
 @contextmanager
 def global_seed(seed: int) -> Iterator[None]:
-    """Unseeded splitters and estimators draw from the global generators. The user's states are put back."""
-    state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        np.random.set_state(state)  # noqa: NPY002
-        random.setstate(python_state)
+    """Unseeded splitters and estimators draw from the global generators. The user's states are put back.
+
+    There is one set of them, so threads take turns.
+    """
+    with _generators_in_use:
+        state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
+        np.random.seed(seed)  # noqa: NPY002
+        random.seed(seed)
+        try:
+            yield
+        finally:
+            np.random.set_state(state)  # noqa: NPY002
+            random.setstate(python_state)

@@ -68,6 +68,11 @@ class SplitPlan:
         return np.concatenate([[0], np.cumsum(self.test_sizes)])
 
     @property
+    def split_of_prediction(self) -> Ints:
+        """For each of `test_rows`, the position of its split."""
+        return np.repeat(np.arange(len(self)), self.test_sizes)
+
+    @property
     def test_to_train_ratio(self) -> float:
         return float(self.test_sizes.mean() / self.train_sizes.mean())
 

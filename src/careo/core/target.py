@@ -29,6 +29,7 @@ class Target:
     predictions made elsewhere. None stands for 0, 1, 2, ..."""
     is_series: bool = False
     """Whether the user gave it as a pandas Series or column."""
+    positive_was_guessed: bool = False
 
     @property
     def row_ids(self) -> Array:
@@ -46,6 +47,14 @@ class Target:
     @property
     def n_classes(self) -> int:
         return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def is_imbalanced(self) -> bool:
+        """Whether always naming the commonest class is right nine times in ten."""
+        if self.classes is None:
+            return False
+        sizes = np.bincount(self.y, self.weights)
+        return bool(sizes.max() >= 0.9 * sizes.sum())
 
     @property
     def value_type(self) -> np.dtype[np.generic]:

@@ -1,6 +1,7 @@
 """Fitting one estimator on one split as scikit-learn would, and reading its predictions."""
 
 import json
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -13,6 +14,7 @@ from sklearn import config_context
 from careo.core.arrays import Array, Floats, Ints
 from careo.core.candidate import library_of, parts_of, steps_of
 from careo.core.predictions import Predictions, invalid_probabilities
+from careo.core.privacy import is_secret_name, value_text
 from careo.core.seeding import global_seed
 from careo.core.target import Target
 from careo.engines.fit_inputs import (
@@ -22,6 +24,7 @@ from careo.engines.fit_inputs import (
     weight_arguments,
 )
 from careo.engines.inner_splits import bind_inner_splits
+from careo.engines.interruptible import fit_interruptibly
 from careo.engines.protocol import Answer, Request
 from careo.engines.spare_cores import on_spare_cores
 
@@ -35,16 +38,32 @@ _LIKELIEST = (
 @contextmanager
 def guarded(answer: Answer, models: Sequence[int], split: int, seed: int) -> Iterator[None]:
     """Run users' code. What it raises or warns becomes a remark on these models, and the run goes on."""
-    with warnings.catch_warnings(record=True) as caught, global_seed(seed):
-        warnings.simplefilter("always")
+    with global_seed(seed), _recording_warnings() as caught:
         try:
             yield
         except Exception as error:
             answer.engines[list(models), split] = ""
             answer.remarks += [(model, split, "failure", _first_line(error)) for model in models]
-    shown = (w.message for w in caught if not issubclass(w.category, DeprecationWarning | ResourceWarning))
+    shown = (message for message in caught if not isinstance(message, DeprecationWarning | ResourceWarning))
     for text in dict.fromkeys(_first_line(message) for message in shown):
         answer.remarks += [(model, split, "warning", text) for model in models]
+
+
+@contextmanager
+def _recording_warnings() -> Iterator[list[Warning | str]]:
+    """Those of threads that were running before are not the fit's, and are shown as usual."""
+    caught: list[Warning | str] = []
+    others, show = set(threading.enumerate()) - {threading.current_thread()}, warnings.showwarning
+
+    def record(message: Warning | str, *details: Any) -> None:
+        if threading.current_thread() in others:
+            show(message, *details)
+        else:
+            caught.append(message)
+
+    with warnings.catch_warnings(action="always"):
+        warnings.showwarning = record  # type: ignore[assignment]
+        yield caught
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,12 +147,17 @@ def fit(estimator: Any, X: Any, target: Target) -> Fitted:
     if target.groups is not None:
         arguments |= dict.fromkeys(group_arguments(estimator), target.groups.copy())
     with on_spare_cores(estimator), config_context(enable_metadata_routing=False) if arguments else nullcontext():
-        estimator.fit(X, as_given(y, estimator, X, target), **arguments)
+        fit_interruptibly(estimator, X, as_given(y, estimator, X, target), arguments)
     return Fitted(estimator, target, labels, codes, unweighted)
 
 
 def describe_choice(parameters: dict[str, Any]) -> str:
-    return json.dumps(parameters, sort_keys=True, default=lambda v: v.item() if np.isscalar(v) else repr(v))  # type: ignore[union-attr]
+    def shown(name: str, value: Any) -> Any:
+        value = value.item() if isinstance(value, np.generic) else value
+        is_number = isinstance(value, int | float | None) and not is_secret_name(name.rpartition("__")[2])
+        return value if is_number else value_text(name, value)
+
+    return json.dumps({name: shown(name, value) for name, value in parameters.items()}, sort_keys=True)
 
 
 def _predicts_the_likeliest(estimator: Any) -> bool:

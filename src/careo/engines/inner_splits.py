@@ -56,7 +56,7 @@ def inner_splits(part: Any, target: Target) -> Pairs | None:
     """Positions among the target's rows. None leaves the part's `cv` as it is."""
     if is_group_splitter(part.cv) and target.groups is not None:
         return list(part.cv.split(target.groups, target.y, target.groups))
-    folds = _plain_folds(part)
+    folds = plain_folds(part)
     if folds is None:
         return None
     if target.time is not None and can_go_forward(part):
@@ -79,7 +79,7 @@ def _members_on_the_same_rows(step: Any) -> list[Any]:
     return []
 
 
-def _plain_folds(part: Any) -> int | None:
+def plain_folds(part: Any) -> int | None:
     if part.cv is None:
         return None if type(part).__name__ in _LEAVING_ONE_OUT else _DEFAULT_FOLDS
     return int(part.cv) if isinstance(part.cv, Integral) and int(part.cv) > 1 else None
@@ -90,7 +90,7 @@ def _by_group(target: Target, folds: int, *, stratified: bool) -> Pairs | None:
     if n_groups < 2:
         return None
     folds = min(folds, n_groups)
-    stratified = stratified and n_groups <= _MOST_GROUPS_TO_STRATIFY and np.bincount(target.y).min() >= folds
+    stratified = stratified and n_groups <= _MOST_GROUPS_TO_STRATIFY and int(np.bincount(target.y).min()) >= folds
     splitter = StratifiedGroupKFold(folds) if stratified else GroupKFold(folds)
     return [(train, test) for train, test in splitter.split(target.y, target.y, target.groups) if len(test)]
 

@@ -14,8 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from careo.core.arrays import Array, Floats, Ints
 from careo.core.candidate import steps_of
 from careo.core.dataset import Dataset, take_rows
-from careo.core.formulas import Sample
-from careo.core.metrics import BUILT_IN, Metric
+from careo.core.metrics import BUILT_IN, Metric, Sample
 from careo.core.seeding import global_seed, split_seed
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
@@ -111,7 +110,12 @@ class Search(Engine):
             splits = tuple(Split(data.n_rows, train[b], train[a]) for a, b in self._inner_pairs(train, number))
         except Exception:
             return None  # The refit reports it.
-        if not splits or self._metric.must_pool(replace(data.target, groups=None, time=None), SplitPlan(splits)):
+        plan, rows_alone = SplitPlan(splits), replace(data.target, groups=None, time=None)
+        if (
+            not splits
+            or self._metric.must_pool(rows_alone, plan)
+            or not self._metric.is_defined_on(rows_alone, plan).all()
+        ):
             return None
         return Block(splits, (number,) * len(splits), with_train=False)
 
@@ -141,7 +145,7 @@ class Search(Engine):
         best = int(losses.argmin())
         close = np.abs(losses - losses[best]) <= _TOO_CLOSE * np.abs(scores).max()
         # Accuracies are ratios of counts, which come out the same to the last bit.
-        return best if self._metric.name == "accuracy" or (scores[close] == scores[best]).all() else None
+        return best if self._metric == BUILT_IN["accuracy"] or (scores[close] == scores[best]).all() else None
 
 
 def _stratified_folds(y: Ints, folds: int) -> list[tuple[Array, Array]]:

@@ -136,7 +136,7 @@ def _columns(X: Any) -> list[Any]:
     if isinstance(X, np.ndarray):
         return list(X.T)
     frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, eager_only=True).to_pandas()
-    return [column.array for _, column in frame.items()]
+    return [column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array for _, column in frame.items()]
 
 
 def _factorised(column: Any) -> tuple[Ints, list[Any]]:

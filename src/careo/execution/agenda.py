@@ -11,6 +11,7 @@ from careo.engines.block import Block
 from careo.engines.refit import Refit
 from careo.engines.registry import Family
 from careo.execution.experiment import Experiment
+from careo.execution.redaction import Redactor
 from careo.execution.worker import Done, Task
 from careo.store.pieces import Remark, Store, remarks_only
 
@@ -21,6 +22,7 @@ _CELLS_IN_A_BLOCK = 250_000
 class Agenda:
     def __init__(self, experiment: Experiment, store: Store, advance: Callable[[int], None]) -> None:
         self._experiment, self._store, self._advance = experiment, store, advance
+        self._redact = Redactor(experiment)
         plan = experiment.plan
         self._places = int(plan.test_sizes.max() + experiment.with_train * plan.train_sizes.max())
         self._to_refit: list[tuple[int, int]] = []
@@ -51,7 +53,8 @@ class Agenda:
         for member, number in done.declined:
             declined.setdefault(member, []).append(Remark(number, "declined"))
         candidates = self._experiment.candidates
-        self._store.write([*done.pieces, *(remarks_only(candidates[i].name, each) for i, each in declined.items())])
+        pieces = map(self._redact, done.pieces)
+        self._store.write([*pieces, *(remarks_only(candidates[i].name, each) for i, each in declined.items())])
         self._to_refit += done.declined
         failed = {(p.model, r.split) for p in done.pieces for r in p.record.remarks if r.kind == "failure"}
         self._advance(len(failed) + sum(len(piece.record.splits) for piece in done.pieces))

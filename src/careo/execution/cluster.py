@@ -73,6 +73,7 @@ class ClusterExecutor:
         self._job, self._client, self._timeout, self._deliver = job, client, timeout, deliver
         self._pace = Pace()
         self._sent: Any = None
+        self._summons: Any = None
         self._in_flight: dict[Any, tuple[list[Task], str]] = {}
         self._load: Counter[str] = Counter()
         self._landed: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -99,7 +100,7 @@ class ClusterExecutor:
     def close(self) -> None:
         if self._in_flight and self._client.status == "running":
             self._client.cancel(list(self._in_flight))
-        self._in_flight, self._sent = {}, None
+        self._in_flight, self._sent, self._summons = {}, None, None
 
     def _call_the_roll(self) -> None:
         """Workers may come and go during a run."""
@@ -109,8 +110,11 @@ class ClusterExecutor:
                 raise InputError("the connection to the Dask scheduler was lost. Run again: a stored run resumes.")
             self._threads = self._client.nthreads()
             if self._threads:
+                self._summons = None
                 self._next_roll_call = time.monotonic() + _SECONDS_BETWEEN_ROLL_CALLS
             elif time.monotonic() < deadline:
+                # An adaptive cluster starts a worker only for a task that waits.
+                self._summons = self._summons or self._client.submit(int, pure=False)
                 time.sleep(0.2)
             else:
                 raise InputError("the Dask cluster has no workers. Start some with: dask worker ADDRESS")

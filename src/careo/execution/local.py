@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
+from careo.core.candidate import KNOWN_LIBRARIES
 from careo.core.errors import InputError
 from careo.core.threads import one_native_thread
 from careo.engines.registry import Family
@@ -14,7 +15,7 @@ from careo.execution.backlog import Backlog, Pace
 from careo.execution.crew import Crew
 from careo.execution.experiment import Workers
 from careo.execution.isolation import Isolation
-from careo.execution.own_code import KNOWN_LIBRARIES, modules_behind, package_of
+from careo.execution.own_code import modules_behind, package_of
 from careo.execution.parcel import CannotSend, can_travel, pack
 from careo.execution.pool import POOL
 from careo.execution.worker import Done, Job, Task, Worker

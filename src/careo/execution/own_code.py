@@ -9,8 +9,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-KNOWN_LIBRARIES = frozenset({"careo", "lightgbm", "numpy", "pandas", "polars", "scipy", "sklearn", "xgboost"})
-"""Their fits end or raise, and their version says what their code is."""
+from careo.core.candidate import KNOWN_LIBRARIES
 
 
 def package_of(module: str) -> str:

@@ -3,13 +3,14 @@
 import mmap
 import os
 import pickle
-import tempfile
+import sys
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import cloudpickle
 import numpy as np
@@ -88,39 +89,52 @@ def _pickled(thing: Any) -> Parcel:
 class Ticket:
     """All that a process on this machine needs to get a shared job."""
 
-    pickled: bytes
-    path: str
-    spans: list[tuple[int, int]]
+    parcel: Parcel
+    """Without its arrays, where those are shared."""
+    memory: str = ""
+    spans: Sequence[tuple[int, int]] = ()
 
     def unpack(self) -> Job:
         if not self.spans:
-            return pickle.loads(self.pickled)
-        with Path(self.path).open("rb") as file:
-            whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-        return pickle.loads(self.pickled, buffers=[whole[start:stop] for start, stop in self.spans])
+            return self.parcel.unpack()
+        if sys.platform == "win32":
+            shared = mmap.mmap(-1, self.spans[-1][1], tagname=self.memory, access=mmap.ACCESS_COPY)
+        else:
+            with Path(self.memory).open("rb") as file:
+                shared = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        whole = memoryview(shared)
+        return pickle.loads(self.parcel.pickled, buffers=[whole[start:stop] for start, stop in self.spans])
 
 
 class SharedParcel:
-    """One copy of a parcel's arrays, which every worker process on this machine maps."""
+    """One copy of a parcel's arrays, which every worker process on this machine maps.
+
+    It is in no folder, so the data does not outlive a killed run. Where the system has no such memory, each process
+    is sent a copy.
+    """
 
     def __init__(self, parcel: Parcel) -> None:
-        self._file: Any
-        if hasattr(os, "memfd_create"):
-            # It has no name, so the data does not outlive a killed run.
-            self._file = os.fdopen(os.memfd_create("careo"), "wb")
-            path = f"/proc/{os.getpid()}/fd/{self._file.fileno()}"
-        else:
-            self._file = tempfile.NamedTemporaryFile(prefix="careo-", delete=False)  # noqa: SIM115
-            path = self._file.name
-        spans = []
+        self._memory: Any = None
+        self.ticket = Ticket(parcel)
+        spans, size = [], 0
         for buffer in parcel.buffers:
-            start = self._file.seek(-self._file.tell() % _ALIGNMENT, os.SEEK_CUR)
-            spans.append((start, start + self._file.write(buffer.data)))
-        self._file.flush()
-        self.ticket = Ticket(parcel.pickled, path, spans)
+            start = size + -size % _ALIGNMENT
+            size = start + buffer.nbytes
+            spans.append((start, size))
+        if spans and sys.platform == "win32":
+            name = f"careo-{uuid4().hex}"
+            self._memory = mmap.mmap(-1, size, tagname=name)
+        elif spans and hasattr(os, "memfd_create"):
+            self._memory = os.fdopen(os.memfd_create("careo"), "wb")
+            name = f"/proc/{os.getpid()}/fd/{self._memory.fileno()}"
+        else:
+            return
+        for buffer, (start, _) in zip(parcel.buffers, spans, strict=True):
+            self._memory.seek(start)
+            self._memory.write(buffer.data)
+        self._memory.flush()
+        self.ticket = Ticket(replace(parcel, buffers=[]), name, spans)
 
     def close(self) -> None:
-        self._file.close()
-        if isinstance(self._file.name, str):
-            with suppress(OSError):
-                Path(self._file.name).unlink()
+        if self._memory is not None:
+            self._memory.close()

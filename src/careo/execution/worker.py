@@ -11,8 +11,7 @@ from sklearn import config_context, get_config
 from careo.core.arrays import Floats
 from careo.core.candidate import Candidate
 from careo.core.dataset import Dataset
-from careo.core.formulas import Sample
-from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.metrics import BuiltInMetric, Metric, Sample
 from careo.core.predictions import Predictions
 from careo.engines.block import Block
 from careo.engines.protocol import Answer, Engine, Request
@@ -129,13 +128,12 @@ class Worker:
 
     def _predict(self, engine: Engine, block: Block) -> tuple[Block, Answer, dict[tuple[Side, str], Floats]]:
         """Training rows are most of the rows, and are not predicted where the engine knows their scores without."""
-        metrics = self.job.metrics
-        if block.with_train and all(isinstance(m, BuiltInMetric) and m.name in ("mse", "rmse", "r2") for m in metrics):
+        from_mse = {m.name: m.from_mse for m in self.job.metrics if isinstance(m, BuiltInMetric) and m.from_mse}
+        if block.with_train and len(from_mse) == len(self.job.metrics):
             tests = replace(block, with_train=False)
             if found := engine.predict_with_training_mse(tests):
                 answer, mse, variance = found
-                known = {"mse": mse, "rmse": np.sqrt(mse), "r2": 1 - mse / np.where(variance > 0, variance, np.nan)}
-                return tests, answer, {("train", metric.name): known[metric.name] for metric in metrics}
+                return tests, answer, {("train", name): score(mse, variance) for name, score in from_mse.items()}
         return block, engine.predict(block), {}
 
     def _score(self, block: Block, answer: Answer, tested: Predictions) -> dict[tuple[Side, str], Floats]:

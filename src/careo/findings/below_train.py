@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from careo.core.formulas import Sample
+from careo.core.metrics import Sample
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding, Severity
 from careo.findings.own_split import comparable_scores, own_split
@@ -15,7 +15,8 @@ _RESAMPLES, _MOST_ROWS = 200, 2000
 
 def check(evidence: Evidence) -> Finding | None:
     own, metric = own_split(evidence.run), evidence.metric
-    if own is None:
+    # A total over the training rows is larger only because they are more.
+    if own is None or metric.traits.is_total:
         return None
     cases = {}
     for row in evidence.learners:

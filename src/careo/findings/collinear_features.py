@@ -6,7 +6,7 @@ import numpy as np
 
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding, Severity
-from careo.findings.model_kinds import UNPENALISED, final_step, is_linear
+from careo.findings.model_kinds import is_lightly_penalised, is_unpenalised
 
 _REDUCTIONS = ("PCA", "TruncatedSVD", "PLS")
 _INFLATED = 10
@@ -18,8 +18,8 @@ _WORTHWHILE = 0.05
 def check(evidence: Evidence) -> Finding | None:
     models = [evidence.run.models[evidence.run.index(row.name)] for row in evidence.learners]
     models = [model for model in models if not any(step.startswith(_REDUCTIONS) for step in model.steps)]
-    linear = [model.name for model in models if final_step(model) in UNPENALISED]
-    linear = linear or [model.name for model in models if is_linear(model)]
+    unpenalised = [model.name for model in models if is_unpenalised(model)]
+    linear = unpenalised or [model.name for model in models if is_lightly_penalised(model)]
     if not linear:
         return None
     table = evidence.table
@@ -47,6 +47,7 @@ def check(evidence: Evidence) -> Finding | None:
             for name, i in zip(names, named, strict=True)
         },
         "count": len(involved),
+        "penalised": not unpenalised,
         **tried,
     }
     return Finding("collinear-features", _severity(evidence, linear[0], tried), linear, names, values)

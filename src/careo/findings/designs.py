@@ -10,7 +10,7 @@ from careo.core.candidate import Candidate, steps_of
 from careo.core.dataset import take_rows
 from careo.engines.seeding import seeded_clone
 from careo.findings.evidence import Evidence
-from careo.findings.follow_up import candidates_named, quietly
+from careo.findings.follow_up import users_code
 
 _MOST_ROWS = 2000
 
@@ -21,11 +21,14 @@ def design_of(evidence: Evidence, model: str) -> Any:
     rows = evidence.run.plan.splits[0].train
     if len(rows) > _MOST_ROWS:
         rows = np.sort(np.random.default_rng(seed).choice(rows, _MOST_ROWS, replace=False))
-    with quietly(seed):
-        *preparation, _ = steps_of(candidates_named(evidence, [model])[0].estimator)
-        X = take_rows(data.X, rows)
+    candidate = next((each for each in evidence.experiment.candidates if each.name == model), None)
+    if candidate is None:
+        return None
+    *preparation, _ = steps_of(candidate.estimator)
+    X, y = take_rows(data.X, rows), data.target.decode(data.target.y[rows])
+    with users_code(seed):
         for step in preparation:
-            X = seeded_clone(step, seed).fit_transform(X, data.target.decode(data.target.y[rows]))
+            X = seeded_clone(step, seed).fit_transform(X, y)
         return X if sparse.issparse(X) else np.asarray(X)
     return None
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from careo.core.arrays import Bools, Floats
 from careo.core.errors import InputError
-from careo.core.formulas import Sample
-from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.metrics import BuiltInMetric, Metric, Sample
 from careo.findings.finding import Finding
 from careo.findings.guessing import guess
 from careo.findings.model_kinds import is_baseline
@@ -71,7 +70,9 @@ class Evidence:
         rows = np.arange(0, target.n_rows, 1 + target.n_rows // 100_000)
         guessed = guess(target, rows, self.metric).at(np.zeros(len(rows), dtype=int))
         try:
-            return float(self.metric.score(Sample(target, rows, np.ones(len(rows))), guessed))
+            return self.metric.score_at_size(
+                Sample(target, rows, np.ones(len(rows))), guessed, self.run.scored_weight(self.metric)
+            )
         except InputError:
             return np.nan
 

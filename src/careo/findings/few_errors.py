@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from careo.core.metrics import BuiltInMetric
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding
 
@@ -9,7 +10,7 @@ _FEW = 10
 
 
 def check(evidence: Evidence) -> Finding | None:
-    run, target = evidence.opening, evidence.run.target
+    run, target, metric = evidence.opening, evidence.run.target, evidence.metric
     if target.classes is None:
         return None
     tested = np.bincount(evidence.run.plan.test_rows, minlength=target.n_rows) > 0
@@ -28,6 +29,6 @@ def check(evidence: Evidence) -> Finding | None:
     sizes = np.bincount(target.y[tested], minlength=target.n_classes)
     if rare := {str(target.classes[i]): sizes[i] for i in np.argsort(sizes, kind="stable") if sizes[i] < _FEW}:
         # Among many classes, a rare one hardly moves a metric that counts rows.
-        matters = target.n_classes == 2 or evidence.metric.name not in ("error", "accuracy", "brier", "log_loss")
+        matters = target.n_classes == 2 or not (isinstance(metric, BuiltInMetric) and metric.is_mean)
         return Finding("few-errors", "warning" if matters else "info", values={"case": "class", "classes": rare})
     return None

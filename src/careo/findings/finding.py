@@ -9,11 +9,14 @@ Severity: TypeAlias = Literal["info", "warning", "critical"]
 
 CODES = (
     "leaking-column",
+    "already-fitted",
     "hidden-groups",
     "time-order",
     "duplicate-rows",
     "identifier-column",
+    "inner-splits",
     "no-better-than-baseline",
+    "imbalanced-classes",
     "rank-loss",
     "exaggerated-gap",
     "atypical-holdout",
@@ -25,6 +28,7 @@ CODES = (
     "misleading-training-rank",
     "test-below-train",
     "guaranteed-training-score",
+    "skipped-check",
 )
 """In order of importance."""
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from careo.core.candidate import Candidate
 from careo.core.dataset import Dataset
+from careo.core.errors import InputError
 from careo.core.seeding import global_seed
 from careo.core.splits import SplitPlan
 from careo.execution.schedule import execute
@@ -22,14 +23,23 @@ _ROWS_WORTH_SCORING = 1000
 
 
 @contextmanager
-def quietly(seed: int) -> Iterator[None]:
-    """Users' code, run on data that they never gave it: neither its errors nor its warnings concern them."""
-    with suppress(Exception), warnings.catch_warnings(action="ignore"), global_seed(seed):
+def users_code(seed: int) -> Iterator[None]:
+    """For a direct call of it, on data that they never gave it: neither its errors nor its warnings concern them."""
+    with suppress(Exception), global_seed(seed), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+@contextmanager
+def if_possible() -> Iterator[None]:
+    """For a further run, which the data or a user's metric may not allow. A fault of our own is still raised."""
+    with suppress(InputError), warnings.catch_warnings(action="ignore"):
         yield
 
 
 def candidates_named(evidence: Evidence, names: Sequence[str]) -> list[Candidate]:
     by_name = {candidate.name: candidate for candidate in evidence.experiment.candidates}
+    if not names or not by_name.keys() >= set(names):
+        raise InputError("these models cannot be fitted again: they were imported, or fitted by an earlier call.")
     return [by_name[name] for name in names]
 
 
@@ -74,7 +84,8 @@ def rerun(evidence: Evidence, candidates: Sequence[Candidate], data: Dataset, pl
 
 def mean_scores(run: Run) -> dict[str, float]:
     """Of the models that scored on every split: a mean over some splits could not be set beside another."""
-    means = run.scores(run.metric()).mean(axis=0)
+    scores = run.scores(run.metric())[run.is_defined(run.metric())]
+    means = scores.mean(axis=0) if len(scores) else np.full(len(run.names), np.nan)
     return {name: float(mean) for name, mean in zip(run.names, means, strict=True) if np.isfinite(mean)}
 
 

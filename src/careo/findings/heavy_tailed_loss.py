@@ -4,20 +4,12 @@ import math
 
 import numpy as np
 
-from careo.core import formulas
 from careo.core.arrays import Floats, Ints
-from careo.core.formulas import Sample
-from careo.core.metrics import BuiltInMetric
+from careo.core.metrics import BuiltInMetric, Sample
+from careo.core.metrics.metric import Formula
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding
 
-_ROW_LOSSES = {
-    "mse": formulas.squared_error,
-    "rmse": formulas.squared_error,
-    "r2": formulas.squared_error,
-    "mae": formulas.absolute_error,
-    "log_loss": formulas.surprise,
-}
 _WORST = 0.01
 _MUCH = 1 / 3
 # With normal errors the worst 1% of rows carry 8.5 times their share, and by chance up to about twice that.
@@ -27,13 +19,13 @@ _MOST_MODELS, _MOST_PREDICTIONS = 10, 1_000_000
 
 def check(evidence: Evidence) -> Finding | None:
     metric = evidence.metric
-    if not isinstance(metric, BuiltInMetric) or metric.name not in _ROW_LOSSES:
+    if not isinstance(metric, BuiltInMetric) or metric.unbounded_loss is None:
         return None
     # Sampling rows would miss the few that matter, so a large run has fewer models looked at instead.
     most = int(np.clip(_MOST_PREDICTIONS // evidence.opening.plan.offsets[-1], 1, _MOST_MODELS))
     cases = {}
     for row in [row for row in evidence.learners if row.best and not evidence.is_perfect(row.mean)][:most]:
-        rows, losses = _row_losses(evidence, row.name)
+        rows, losses = _row_losses(evidence, row.name, metric.unbounded_loss)
         count = math.ceil(_WORST * len(rows))
         if not losses.any():
             continue
@@ -51,11 +43,11 @@ def _bound(count: int, rows: int) -> float:
     return max(_MUCH, _TIMES_THEIR_SHARE * count / rows)
 
 
-def _row_losses(evidence: Evidence, model: str) -> tuple[Ints, Floats]:
+def _row_losses(evidence: Evidence, model: str, loss: Formula) -> tuple[Ints, Floats]:
     run, metric = evidence.opening, evidence.metric
     sample = Sample(run.target, run.plan.test_rows, np.ones(len(run.plan.test_rows)))
     predicted = run.predictions(model).get(metric.needs)
     if predicted is None:
         return np.zeros(0, dtype=int), np.zeros(0)
-    losses, seen = evidence.row_means(model, _ROW_LOSSES[metric.name](sample, predicted) * sample.weights)
+    losses, seen = evidence.row_means(model, loss(sample, predicted) * sample.weights)
     return np.flatnonzero(seen), losses[seen]

@@ -11,12 +11,12 @@ import pandas as pd
 from careo.core.arrays import Floats, Ints
 from careo.core.dataset import Role
 from careo.findings import pricing
-from careo.findings.column_names import names_an_entity
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding
 from careo.findings.resemblance import within_groups
 from careo.findings.straddling import share_seen_in_training
 from careo.findings.table import Table, as_outputs, level_codes, standardise
+from careo.reading.column_names import names_an_entity
 from careo.reading.columns import as_categories
 from careo.reading.derived_keys import PART, alone_if_missing, pattern_groups
 
@@ -46,6 +46,8 @@ def check(evidence: Evidence) -> Finding | None:
     by_column.sort(key=lambda keys: (not names_an_entity(table.names([keys[0].position])[0]), -keys[0].correlation))
     for key in [key for keys in by_column for key in keys[:3]][:_MOST_KEYS_EXAMINED]:
         sign = _sign_of_an_entity(table, key)
+        if sign != "name" and key.pattern is None and _describes_given_groups(table, key):
+            continue
         if sign and (share := share_seen_in_training(evidence.run, key.rows, key.codes)) > 0.2:
             return _priced(evidence, key, sign, share)
     return None
@@ -133,6 +135,14 @@ def _sign_of_an_entity(table: Table, key: _Key) -> str | None:
     return "size" if key.correlation >= (0.6 if small else 0.98) and groups >= _MANY_GROUPS else None
 
 
+def _describes_given_groups(table: Table, key: _Key) -> bool:
+    """A patient's age is the same in all their rows, and so looks like an entity only because the patient is one."""
+    given = table.data.target.groups
+    if given is None:
+        return False
+    return bool(pd.Series(key.codes).groupby(given[key.rows]).nunique().max() == 1)
+
+
 def _acts_as_a_quantity(table: Table, key: _Key) -> bool:
     """Close values of an age or a count have close targets; those of a code do not."""
     values = table.floats([key.position], key.rows)[:, 0]
@@ -163,11 +173,9 @@ def _priced(evidence: Evidence, key: _Key, sign: str, share: float) -> Finding:
     (name,), column = table.names([key.position]), table.column(key.position)
     groups = alone_if_missing(as_categories(column)[0]) if key.pattern is None else pattern_groups(column, key.pattern)
     price = pricing.resplit(evidence, [key.position], groups=groups)
-    example = str(column.iloc[int(np.argmax(groups == np.bincount(groups).argmax()))])
     values = {
         "case": "column" if key.pattern is None else "prefix",
         "groups": groups.max() + 1,
-        "example": match.group() if key.pattern and (match := re.search(key.pattern, example)) else example,
         "correlation": key.correlation,
         "sign": sign,
         "share": share,

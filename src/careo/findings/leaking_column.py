@@ -7,15 +7,21 @@ from scipy.special import expit
 
 from careo.core.arrays import Array, Floats
 from careo.findings import pricing
-from careo.findings.column_names import names_an_entity
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding
 from careo.findings.stepwise import forward_steps
 from careo.findings.table import Table, level_codes
+from careo.reading.column_names import names_an_entity
 
 # The share of the target's variation that may be left. Honest predictors seldom leave so little; a mix has more
 # ways to fit, and so a stricter limit.
 _LIMITS = {"regression": (0.005, 0.001), "classification": (0.05, 0.02)}
+
+# For a column that does nearly all the work alone: the limit for a measurement, and for a label or a gap.
+_DOMINANT_LIMITS = {"regression": (0.015, 0.05), "classification": (0.08, 0.16)}
+_MOST_DOMINANT = 2
+# Without it, the loss must be so many times as large, and so large a share of the loss of guessing.
+_TIMES_THE_LOSS, _SHARE_OF_GUESSING = 4, 0.3
 _FEWEST_ROWS = 20
 _FEW_VALUES = 20
 _MOST_IN_A_MIX, _MOST_STEPS = 4, 25
@@ -30,6 +36,8 @@ def check(evidence: Evidence) -> Finding | None:
     limit, mix_limit = _LIMITS[evidence.run.target.task]
     columns, measure = _as_numbers(table), _Unexplained(table)
     alone = {p: measure(x) for p, x in columns.items() if not names_an_entity(table.names([p])[0])}
+    for position, is_empty in _gaps(table).items():
+        alone[position] = min(alone.get(position, 1.0), measure(is_empty))
     leaks: dict[tuple[int, ...], float] = {(position,): left for position, left in alone.items() if left <= limit}
     singles = len(leaks)
     dates = [p for p in table.with_role("date") if (p,) not in leaks][:_MOST_DATES]
@@ -45,8 +53,10 @@ def check(evidence: Evidence) -> Finding | None:
     positions = sorted({position for mix in leaks for position in mix})
     # If every column or very many of them give the target away, the task is easy, not leaked.
     separate_clusters = measure.is_class and singles > len(columns) / 2
-    if not leaks or len(leaks) > _MOST_LEAKS or len(positions) == len(columns) or separate_clusters:
+    if len(leaks) > _MOST_LEAKS or len(positions) == len(columns.keys() | alone.keys()) or separate_clusters:
         return None
+    if not leaks:
+        return _dominant_column(evidence, alone, columns)
     price = pricing.without(evidence, positions)
     values = {
         "case": "alone" if singles == len(leaks) else "mix",
@@ -56,6 +66,45 @@ def check(evidence: Evidence) -> Finding | None:
         "price": price,
     }
     return Finding("leaking-column", pricing.severity_of(price), [], table.names(positions), values)
+
+
+def _dominant_column(evidence: Evidence, alone: dict[int, float], columns: dict[int, Floats]) -> Finding | None:
+    """A column that leaves a little more, where all the others together achieve far less. A rerun shows that."""
+    table, task = evidence.table, evidence.run.target.task
+    limit, flag_limit = _DOMINANT_LIMITS[task]
+    gaps = _gaps(table)
+
+    def is_suspect(position: int) -> bool:
+        """A recorded outcome is a label or a gap. A measurement may honestly come nearer to the target."""
+        is_flag = position in gaps or len(np.unique(columns[position])) < _FEW_VALUES
+        return alone[position] <= (flag_limit if is_flag or table.columns[position].role == "category" else limit)
+
+    suspects = list(filter(is_suspect, alone))
+    if not 0 < len(suspects) <= min(_MOST_DOMINANT, len(alone) // 2) or not evidence.learners:
+        return None
+    price = pricing.without(evidence, suspects)
+    if price is None:
+        return None
+    with_them, without_them = (min(map(evidence.loss, scores)) for scores in (price.before, price.after))
+    if not without_them >= max(_TIMES_THE_LOSS * with_them, _SHARE_OF_GUESSING * evidence.loss(evidence.no_skill)):
+        return None
+    names = table.names(suspects)
+    values = {
+        "case": "dominant",
+        "unexplained": max(alone[position] for position in suspects),
+        "sets": [[name] for name in names],
+        "option": {"drop": names},
+        "price": price,
+    }
+    return Finding("leaking-column", pricing.severity_of(price), [], names, values)
+
+
+def _gaps(table: Table) -> dict[int, Floats]:
+    """For each column that has some, 1 where it is empty."""
+    empty = dict(zip(table.numeric, np.isnan(table.numbers).T, strict=True))
+    for position in table.with_role("category", "text", "identifier"):
+        empty[position] = table.column(position, table.rows).isna().to_numpy()
+    return {position: rows.astype(np.float64) for position, rows in empty.items() if rows.any()}
 
 
 def _as_numbers(table: Table) -> dict[int, Floats]:

@@ -1,6 +1,7 @@
 """A model does no better than a guess that ignores the features."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,21 +17,29 @@ from careo.store.pieces import Piece, Record
 
 _TIE = 1e-9
 
+_CLEAR_LEAD = 0.75
+"""A share of the loss of guessing."""
+
 
 def check(evidence: Evidence) -> Finding | None:
     if not evidence.learners or np.isnan(evidence.no_skill):
         return None
     leader, baseline = evidence.learners[0], evidence.no_skill
-    in_doubt = False
+    in_doubt, wins = False, None
     if _is_near(evidence, leader):
-        baseline, in_doubt = _against_guessing(evidence, leader.name)
+        baseline, in_doubt, wins = _against_guessing(evidence, leader.name)
     floor = evidence.loss(baseline) - _TIE * abs(evidence.loss(baseline))
     behind = [row for row in evidence.learners if in_doubt or evidence.loss(row.mean) >= floor]
     if not behind:
         return None
     case = "some" if behind[0] is not leader else "unproven" if evidence.loss(leader.mean) < floor else "none"
     severities: dict[str, Severity] = {"none": "critical", "unproven": "warning", "some": "info"}
-    values = {"case": case, "baseline": baseline, "score": behind[0].mean}
+    values: dict[str, Any] = {"case": case, "baseline": baseline, "score": behind[0].mean}
+    if case == "unproven" and evidence.loss(leader.mean) < _CLEAR_LEAD * evidence.loss(baseline):
+        # The features plainly help. What is lacking is independent evidence.
+        target = evidence.run.target
+        unit = "windows" if target.time is not None else "groups" if target.groups is not None else "rows"
+        values |= {"advice": f"more-{unit}"} | ({"wins": wins[0], "splits": wins[1]} if wins else {})
     return Finding("no-better-than-baseline", severities[case], [row.name for row in behind], values=values)
 
 
@@ -42,17 +51,17 @@ def _is_near(evidence: Evidence, leader: Standing) -> bool:
     return lead < 3 * (leader.high - leader.low)
 
 
-def _against_guessing(evidence: Evidence, model: str) -> tuple[float, bool]:
-    """The score of guesses made from each split's training rows, and whether the model is not shown to beat them."""
+def _against_guessing(evidence: Evidence, model: str) -> tuple[float, bool, tuple[int, int] | None]:
+    """The score of guesses from each split's training rows, and whether the model is not shown to beat them.
+
+    Last, where each split has a score of its own: on how many the model wins, and of how many.
+    """
     run, metric = evidence.run, evidence.metric
     run = run.on_splits(np.flatnonzero(run.completed[:, run.index(model)]))
     # Predictions made elsewhere may come with no training rows.
     guesses = [guess(run.target, split.train if split.n_train else split.test, metric) for split in run.plan.splits]
     shares = [each.probability for each in guesses if each.probability is not None and metric.needs != "prediction"]
     guessed = Predictions(np.concatenate([each.value for each in guesses]), np.vstack(shares) if shares else None)
-    if metric.needs == "score":
-        # Pooled over splits, shares that differ by split would rank the rows, and the wrong way round.
-        guessed = Predictions(guessed.value, np.full((len(guesses), run.target.n_classes), 1 / run.target.n_classes))
     record, store = Record(tuple(range(len(run.plan))), tuple(run.plan.offsets.tolist()), ""), MemoryStore()
     each_row = np.repeat(np.arange(len(run.plan)), run.plan.test_sizes)
     store.write([Piece("model", record, run.predictions(model)), Piece("guess", record, guessed.at(each_row))])
@@ -61,4 +70,7 @@ def _against_guessing(evidence: Evidence, model: str) -> tuple[float, bool]:
     gap = difference(pair, "model", "guess", metric)
     # Where no interval is valid, only the means can speak.
     in_doubt = gap.outcome != "better" and not np.isnan(gap.low)
-    return float(pair.scores(metric)[:, 1].mean()), in_doubt
+    scores = pair.scores(metric)[pair.is_defined(metric)]
+    won = metric.sign * (scores[:, 0] - scores[:, 1]) < 0
+    wins = (int(won.sum()), len(won)) if pair.pools(metric) is None and run.plan.test_sizes.min() > 1 else None
+    return float(scores[:, 1].mean()), in_doubt, wins

@@ -14,7 +14,7 @@ from careo.core.dataset import Dataset
 from careo.core.splits import SplitPlan
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Severity
-from careo.findings.follow_up import candidates_named, fresh_splits, mean_scores, quietly, rerun, same_splits
+from careo.findings.follow_up import candidates_named, fresh_splits, if_possible, mean_scores, rerun, same_splits
 from careo.findings.model_kinds import is_linear
 from careo.findings.table import level_codes
 from careo.inference.difference import difference
@@ -51,14 +51,14 @@ def severity_of(price: Price | None) -> Severity:
 def without(evidence: Evidence, positions: Sequence[int], models: Sequence[Standing] = ()) -> Price | None:
     """The price of having these columns, on the same splits."""
     leaders = _contenders(evidence, models or evidence.learners)
-    with quietly(evidence.experiment.seed):
+    with if_possible():
         plan = same_splits(evidence)
         after = _rerun(evidence, leaders, _silenced(evidence, positions), plan)
         price = _judged(evidence, leaders, after, either_way=True)
         if price and plan.splits == evidence.run.plan.splits[: len(plan)]:
             was = evidence.run.scores(evidence.metric)[: len(plan), [evidence.run.index(m) for m in price.models]]
             now = after.scores(evidence.metric)[:, [after.index(model) for model in price.models]]
-            if np.allclose(was, now, rtol=1e-9, atol=0):
+            if np.allclose(was, now, rtol=1e-9, atol=0, equal_nan=True):
                 return replace(price, after=price.before, effect="none")
         return price
     return None
@@ -69,9 +69,11 @@ def resplit(
 ) -> Price | None:
     """The price of splitting at random. The columns that give the groups or the time are then not features."""
     leak = evidence.earlier("leaking-column")
-    leaking = leak.columns if leak and leak.severity == "critical" else []
+    # A column that only dominates may well be honest.
+    is_sure = leak is not None and leak.severity == "critical" and leak.values["case"] != "dominant"
+    leaking = leak.columns if leak and is_sure else []
     leaders = _contenders(evidence, evidence.learners)
-    with quietly(evidence.experiment.seed):
+    with if_possible():
         if leaking:
             honest = _silenced(evidence, evidence.table.positions(leaking))
             leaders = standings(_rerun(evidence, leaders, honest, same_splits(evidence)), evidence.metric)
@@ -106,6 +108,8 @@ def _judged(evidence: Evidence, leaders: Sequence[Standing], run: Run, *, either
     if leaders[0].name not in after:
         return None
     leaders = [row for row in leaders if row.name in after and np.isfinite(row.mean)]
+    if not leaders:
+        return None
     first, winner = leaders[0], min(leaders, key=lambda row: loss(after[row.name]))
     rise = loss(after[first.name]) - loss(first.mean)
     shift = abs(rise) if either_way else rise

@@ -8,7 +8,7 @@ from careo.estimators.least_squares import LeastSquaresRegressor
 from careo.findings.designs import design_of, ending_in
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding
-from careo.findings.follow_up import candidates_named, mean_scores, quietly, rerun, same_splits
+from careo.findings.follow_up import candidates_named, if_possible, mean_scores, rerun, same_splits
 from careo.findings.model_kinds import final_step, setting
 
 _MOST_MODELS, _MOST_COLUMNS = 20, 500
@@ -60,7 +60,7 @@ def _ranks(design: Floats, tolerance: float, *, centre: bool) -> tuple[int, int]
 
 def _with_every_direction(evidence: Evidence, names: list[str]) -> dict[str, dict[str, float]]:
     if names:
-        with quietly(evidence.experiment.seed):
+        with if_possible():
             given = candidates_named(evidence, names)
             repaired = [ending_in(each, f"{each.name}\0", LeastSquaresRegressor()) for each in given]
             scores = mean_scores(rerun(evidence, [*given, *repaired], evidence.experiment.data, same_splits(evidence)))

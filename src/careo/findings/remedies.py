@@ -13,11 +13,12 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from careo.core.arrays import Floats
 from careo.core.candidate import steps_of
+from careo.core.errors import InputError
 from careo.core.splits import SplitPlan
 from careo.estimators.logistic import penalty_of
 from careo.findings.designs import design_of, ending_in
 from careo.findings.evidence import Evidence
-from careo.findings.follow_up import candidates_named, mean_scores, quietly, rerun, same_splits
+from careo.findings.follow_up import candidates_named, if_possible, mean_scores, rerun, same_splits
 from careo.findings.stepwise import forward_steps
 from careo.findings.table import as_outputs
 
@@ -49,10 +50,13 @@ class ForwardSelection(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def tried_remedies(evidence: Evidence, model: str) -> dict[str, Any]:
     """The model's `score` on some of the `splits`, and for each of the `remedies` its score and gain on the same."""
-    with quietly(evidence.experiment.seed):
+    with if_possible():
         (plain,), data = candidates_named(evidence, [model]), evidence.experiment.data
         last, classes = steps_of(plain.estimator)[-1], data.target.classes is not None
-        design = _dense(design_of(evidence, model))
+        design = design_of(evidence, model)
+        if design is None or design.ndim != 2 or design.dtype.kind not in "biuf":
+            raise InputError("the model's columns are not numbers that a remedy could take.")
+        design = _dense(design)
         scaled = [FunctionTransformer(_dense), StandardScaler(with_std=not _share_a_range(design))]
         endings = {
             "ridge": [_ridge(evidence, last)],
@@ -62,8 +66,8 @@ def tried_remedies(evidence: Evidence, model: str) -> dict[str, Any]:
         remedies = [ending_in(plain, name, *scaled, *steps) for name, steps in endings.items()]
         run = rerun(evidence, [ending_in(plain, "plain", last), *remedies], data, _affordable_splits(evidence))
         scores = mean_scores(run)
-        before = scores.pop("plain")
-        if evidence.is_perfect(before):
+        before = scores.pop("plain", np.nan)
+        if np.isnan(before) or evidence.is_perfect(before):
             scores = {}
         gains = {
             name: {"score": score, "gain": evidence.loss(before) - evidence.loss(score)}
@@ -100,5 +104,5 @@ def _ridge(evidence: Evidence, last: Any) -> Any:
 
 def _dense(X: Any) -> Floats:
     if sparse.issparse(X) and X.shape[1] * max(X.shape) > _MOST_DENSE_CELLS:
-        raise ValueError("too large to make dense")
+        raise InputError("the columns are too many to make dense.")
     return X.toarray() if sparse.issparse(X) else np.asarray(X, dtype=np.float64)

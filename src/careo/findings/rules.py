@@ -1,7 +1,7 @@
 """The list of rules, and the order of what they find."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING, get_args
@@ -17,17 +17,18 @@ if TYPE_CHECKING:
     from careo.execution.experiment import Experiment
 
 # Each module has `check(evidence) -> Finding | None`. They run in this order: a rule may build on an earlier one.
-_ON_DATA = (
+_OF_ANY_MEASUREMENT = (
     "leaking_column",
     "hidden_groups",
     "duplicate_rows",
     "time_order",
     "identifier_column",
-    "rank_loss",
-    "collinear_features",
+    "inner_splits",
 )
-_ON_PREDICTIONS = ("no_better_than_baseline", "few_errors", "heavy_tailed_loss", "unstable_model")
+_ON_DATA = (*_OF_ANY_MEASUREMENT, "rank_loss", "collinear_features")
+_ON_PREDICTIONS = ("no_better_than_baseline", "imbalanced_classes", "few_errors", "heavy_tailed_loss", "unstable_model")
 _ON_SCORES = (
+    "already_fitted",
     "guaranteed_training_score",
     "below_train",
     "atypical_holdout",
@@ -46,19 +47,32 @@ def find(run: Run, experiment: "Experiment | None", earlier: Sequence[Finding] =
     """
     evidence = Evidence(run, experiment)
     has_rows = run.has_predictions and run.origin.get("source") not in _SOURCES_OF_SCORES
-    with np.errstate(all="ignore"), _one_thread(experiment):
-        for rule in (*(_ON_DATA if experiment else ()), *(_ON_PREDICTIONS if has_rows else ()), *_ON_SCORES):
-            if finding := _checked(rule, evidence):
-                evidence.found.append(Finding(**plain(finding)))
-    findings = {finding.code: finding for finding in evidence.found}
+    rules = (*(_ON_DATA if experiment else ()), *(_ON_PREDICTIONS if has_rows else ()), *_ON_SCORES)
+    findings = _apply(evidence, rules)
     if experiment is None or len(experiment.candidates) < len(run.models):
         for finding in earlier:
             renewed = finding.code in findings and findings[finding.code].values.get("price")
             if finding.code.replace("-", "_") in _ON_DATA and not renewed:
                 findings[finding.code] = finding
-    return sorted(
-        findings.values(), key=lambda each: (-get_args(Severity).index(each.severity), CODES.index(each.code))
-    )
+    return _by_importance(findings.values())
+
+
+def find_in_data(run: Run, experiment: "Experiment") -> list[Finding]:
+    """Only the flaws that would spoil any figure measured on these rows and splits."""
+    evidence = Evidence(run, experiment)
+    return _by_importance(_apply(evidence, (*_OF_ANY_MEASUREMENT, "already_fitted")).values())
+
+
+def _apply(evidence: Evidence, rules: Sequence[str]) -> dict[str, Finding]:
+    with np.errstate(all="ignore"), _one_thread(evidence.given):
+        for rule in rules:
+            if finding := _checked(rule, evidence):
+                evidence.found.append(Finding(**plain(finding)))
+    return {finding.code: finding for finding in evidence.found}
+
+
+def _by_importance(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda each: (-get_args(Severity).index(each.severity), CODES.index(each.code)))
 
 
 def _checked(rule: str, evidence: Evidence) -> Finding | None:
@@ -67,7 +81,9 @@ def _checked(rule: str, evidence: Evidence) -> Finding | None:
     except Exception as error:
         # The comparison is sound without this rule, and may have taken hours.
         warnings.warn(f"careo skipped its {rule} check: {error!r}. Please report it.", RuntimeWarning, stacklevel=2)
-        return None
+        return Finding(
+            "skipped-check", "warning", values={"check": rule.replace("_", "-"), "error": type(error).__name__}
+        )
 
 
 def _one_thread(experiment: "Experiment | None") -> AbstractContextManager[None]:

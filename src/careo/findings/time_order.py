@@ -1,14 +1,17 @@
 """The rows have an order in time, and random splits train on the future."""
 
+from collections.abc import Hashable
+from dataclasses import replace
+
 import numpy as np
 
 from careo.core.arrays import Floats, Ints
 from careo.findings import pricing
-from careo.findings.column_names import names_a_time
 from careo.findings.evidence import Evidence
 from careo.findings.finding import Finding
 from careo.findings.resemblance import within_groups
-from careo.findings.table import Table, as_outputs, level_codes
+from careo.findings.table import Table, as_outputs, level_codes, standardise
+from careo.reading.column_names import names_a_time, names_an_age, names_an_origin
 from careo.reading.columns import numbers_of
 from careo.reading.derived_keys import ROW_ORDER, duplicate_groups
 
@@ -19,19 +22,25 @@ _LEAST_DRIFT, _PLAIN_DRIFT = 0.05, 0.2
 _MOST_DATES = 5
 _MOST_UNDATED = 0.05
 
+_MIRRORED = -0.9
+
 
 def check(evidence: Evidence) -> Finding | None:
     table, target = evidence.table, evidence.run.target
     if target.time is not None or target.n_rows < _FEWEST_ROWS:
         return None
-    dates = {p: numbers_of(table.data.X, p) for p in table.with_role("date")[:_MOST_DATES]}
+    events = _dates_of_events(table)
+    # In a register of births, in its own order, a date of birth is the event. Elsewhere it is a feature.
+    suspects = events or [p for p in table.with_role("date") if _is_monotonic(numbers_of(table.data.X, p))]
+    dates = {p: numbers_of(table.data.X, p) for p in suspects[:_MOST_DATES]}
     dates = {p: days for p, days in dates.items() if _orders_rows(days)}
     if dates:
         # Ties are broken at random, so that the order of the file adds nothing.
         shuffled = np.random.default_rng(table.seed).permutation(target.n_rows)
         drifts = {p: _drift(evidence, shuffled[np.argsort(days[shuffled], kind="stable")]) for p, days in dates.items()}
         position = max(drifts, key=lambda p: drifts[p])
-        return _priced(evidence, "date", [position], dates[position], drifts[position])
+        finding = _priced(evidence, "date", [position], dates[position], drifts[position])
+        return finding if events or finding is None else replace(finding, severity="info")
     order = np.arange(target.n_rows - table.data.n_holdout)
     if copies := evidence.earlier("duplicate-rows"):
         # A copy beside its original is no drift.
@@ -47,14 +56,30 @@ def check(evidence: Evidence) -> Finding | None:
         return None
     sorting = _sorting_columns(table)
     for position in sorting:
-        if names_a_time(table.names([position])[0]) and table.columns[position].role == "number":
+        if _names_an_event(table.names([position])[0]) and table.columns[position].role == "number":
             times = numbers_of(table.data.X, position)
             if _orders_rows(times):
                 return _priced(evidence, "column", [position], times, drift)
     # A file sorted by some other feature drifts as that feature does, which has nothing to do with time.
-    if sorting and not any(names_a_time(name) for name in table.names(sorting)):
+    if sorting and not any(map(_names_an_event, table.names(sorting))):
         return None
     return _priced(evidence, "rows", [], np.arange(target.n_rows), drift)
+
+
+def _names_an_event(name: Hashable) -> bool:
+    return names_a_time(name) and not names_an_origin(name)
+
+
+def _dates_of_events(table: Table) -> list[int]:
+    """Without those that describe the subject: by their name, or because an age falls as they rise."""
+    ages = table.standardised[:, [names_an_age(name) for name in table.names(table.numeric)]]
+    events = []
+    for position in table.with_role("date"):
+        days = standardise(table.floats([position], table.rows))[:, 0]
+        mirrors_an_age = (days @ ages / len(days) < _MIRRORED).any()
+        if not names_an_origin(table.names([position])[0]) and not mirrors_an_age:
+            events.append(position)
+    return events
 
 
 def _orders_rows(times: Floats) -> bool:

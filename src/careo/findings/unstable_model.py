@@ -1,5 +1,7 @@
 """A model's predictions depend much on which rows it happened to be trained on."""
 
+from typing import Any
+
 import numpy as np
 
 from careo.core.arrays import Ints
@@ -25,7 +27,13 @@ def check(evidence: Evidence) -> Finding | None:
     if not cases:
         return None
     contends = any(row.best and row.name in cases for row in evidence.learners)
-    values = {"case": run.target.task, **next(iter(cases.values())), "by_model": cases}
+    values: dict[str, Any] = {"case": run.target.task, **next(iter(cases.values())), "by_model": cases}
+    steadier = [row for row in evidence.learners[:_MOST_MODELS] if row.name not in cases]
+    first = next(row for row in evidence.learners if row.name in cases)
+    if steadier and evidence.loss(steadier[0].mean) <= evidence.loss(first.mean):
+        values |= {"advice": "switch", "steadier": steadier[0].name}
+    elif len(evidence.learners) > 1:
+        values["advice"] = "keep"
     return Finding("unstable-model", "warning" if contends else "info", list(cases), values=values)
 
 

@@ -139,7 +139,7 @@ def _signed_rank(lead: Floats) -> tuple[bool, RankTest]:
         tail = _chances_up_to(tuple((2 * signed).astype(int)))[int(2 * min(won, lost))]
     else:
         tail = ndtr(-abs(won - lost) / np.linalg.norm(signed))
-    return won > lost, RankTest(float(min(won, lost) + ranks[lead == 0].sum() / 2), min(1.0, 2 * float(tail)))
+    return bool(won > lost), RankTest(float(min(won, lost) + ranks[lead == 0].sum() / 2), min(1.0, 2 * float(tail)))
 
 
 @lru_cache(maxsize=16)

@@ -31,7 +31,7 @@ def advice_on(found: Evidence, a: int, b: int) -> Advice:
         # Only the number of pairs keeps this one undecided, so it is their threshold that counts.
         critical = ndtri(1 - ALPHA / 2 * bounds.p_value / found.adjusted[a, b]) if bounds.p_value else critical
     growth = ((critical + ndtri(_POWER)) * error / bounds.estimate) ** 2 if bounds.estimate else math.inf
-    return Advice(float(critical * error), _more_splits(found, a, b, error), float(growth))
+    return Advice(float(critical * error), _more_splits(*found.of_pair(a, b), error), float(growth))
 
 
 def _more_splits(found: Evidence, a: int, b: int, error: float) -> Literal["helps", "little", "useless"]:

@@ -10,7 +10,6 @@ from careo.core.predictions import Predictions
 from careo.core.threads import one_native_thread
 from careo.inference.evidence import evidence
 from careo.inference.evidence_kinds import Evidence
-from careo.inference.row_influence import row_influence
 from careo.inference.spread import Weighing
 from careo.store.run import Run
 
@@ -39,7 +38,7 @@ class Consistency:
 @one_native_thread()
 def consistency(run: Run, metric: Metric) -> list[Consistency]:
     """For the ranked models, best first."""
-    found = evidence(run, metric)
+    found = evidence(run, metric).on_common_splits
     like, table = found.run, np.full((6, len(found.names)), np.nan)
     if has_split_scores(found):
         gaps, winners = found.scores - found.scores[:, :1], _winners(found)
@@ -60,7 +59,7 @@ def has_split_scores(found: Evidence) -> bool:
     """Whether each of several test sets is a comparison in its own right."""
     plan = found.run.plan
     several = len(plan) > 1 and found.method != "fixed_test" and bool(found.names)
-    return several and plan.test_sizes.min() > 1 and found.run.pools(found.metric) is None
+    return several and int(plan.test_sizes.min()) > 1 and found.run.pools(found.metric) is None
 
 
 def other_winner(found: Evidence) -> float:
@@ -76,7 +75,7 @@ def _winners(found: Evidence) -> Bools:
 def _cells(run: Run) -> tuple[Ints, Ints | None]:
     """For each prediction: its unit within its split, and its stratum if the test sets keep the class mix."""
     plan, target = run.plan, run.target
-    split = np.repeat(np.arange(len(plan)), plan.test_sizes)
+    split = plan.split_of_prediction
     if target.groups is not None:
         return np.unique(split * plan.n_rows + target.groups[plan.test_rows], return_inverse=True)[1], None
     if target.classes is None:
@@ -89,7 +88,7 @@ def _cells(run: Run) -> tuple[Ints, Ints | None]:
 def _variance_from_test_size(weighing: Weighing, predictions: Predictions, cells: Ints, strata: Ints | None) -> float:
     """For an error rate e on m of n rows drawn at random, this is e(1 - e)/m · (1 - m/n)."""
     assert isinstance(weighing.metric, BuiltInMetric)
-    influence: Floats = row_influence(weighing.metric, weighing.sample, predictions)
+    influence: Floats = weighing.metric.influence(weighing.sample, predictions)
     if strata is not None:
         influence = influence - (np.bincount(strata, influence) / np.maximum(np.bincount(strata), 1))[strata]
     totals, n_splits = np.bincount(cells, influence), len(weighing.run.plan)

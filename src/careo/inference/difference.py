@@ -11,7 +11,6 @@ from careo.core.threads import one_native_thread
 from careo.inference.evidence import evidence_on, shared_splits
 from careo.inference.evidence_kinds import ALPHA, Evidence, FromScores
 from careo.inference.fixed_test import Bounds
-from careo.inference.shapes import has_ratio
 from careo.store.run import Run
 
 Outcome: TypeAlias = Literal["better", "worse", "equivalent", "identical", "undecided"]
@@ -61,12 +60,13 @@ def textbook(run: Run, metric: Metric, names: list[str]) -> FromScores:
 
 
 def between(found: Evidence, a: int, b: int, margin: float | None = None) -> Difference:
+    found, a, b = found.of_pair(a, b)
     bounds, top, bottom = found.difference(a, b), float(found.means[a]), float(found.means[b])
     identical = found.identical(a, b)
     if identical:
         bounds = Bounds(0.0, min(bounds.low, 0.0), max(bounds.high, 0.0), 1.0)
     ratios: list[float | None] = [None] * 3
-    if has_ratio(found.metric) and bottom > 0 and not found.perfect[b] and _never_negative(found, a, b):
+    if found.metric.traits.has_ratio and bottom > 0 and not found.perfect[b] and _never_negative(found, a, b):
         ratios = [top / bottom, *(None if math.isnan(end) else float(end) for end in found.ratio(a, b))]
     outcome = "identical" if identical else outcome_of(bounds, found.metric, margin)
     reason = (found.reason or "no_variance") if math.isnan(bounds.low) else ""

@@ -10,9 +10,9 @@ from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.plain import plain
 from careo.core.threads import one_native_thread
 from careo.inference.dependence import dependence_of
-from careo.inference.evidence_kinds import Evidence, FromPredictions, FromScores, OnFixedTest, Withheld
+from careo.inference.evidence_kinds import Evidence, FromPredictions, FromScores, OnFixedTest, UnevenSplits, Withheld
 from careo.inference.fixed_test import is_fixed
-from careo.inference.like_splits import has_score, like_splits
+from careo.inference.like_splits import barred, has_score, like_splits
 from careo.store.run import Run
 
 _known: WeakKeyDictionary[Run, dict[Metric, Evidence]] = WeakKeyDictionary()
@@ -22,20 +22,34 @@ def evidence(run: Run, metric: Metric) -> Evidence:
     """For the run's ranked models. Worked out once."""
     known = _known.setdefault(run, {})
     if metric not in known:
-        ranked, shared = like_splits(run, metric)
-        if is_fixed(run):
-            ranked, shared = has_score(run, metric).sum(axis=0) > 0, np.arange(len(run.plan))
         # A twin that shares the run's caches: a reference to the run itself would keep it alive for ever.
         twin = replace(run)
         vars(twin).update(vars(run))
-        known[metric] = weigh(twin.on_splits(shared), metric, [run.names[i] for i in np.flatnonzero(ranked)])
+        known[metric] = _of_ranked_models(twin, metric)
     return known[metric]
 
 
+def _of_ranked_models(run: Run, metric: Metric) -> Evidence:
+    scored = has_score(run, metric)
+    if is_fixed(run):
+        ranked = scored.any(axis=0) & ~barred(run)
+        return weigh(run, metric, [run.names[i] for i in np.flatnonzero(ranked)])
+    ranked, shared = like_splits(run, metric)
+    names, used = [run.names[i] for i in np.flatnonzero(ranked)], np.flatnonzero(scored[:, ranked].any(axis=1))
+    if not names or len(used) == len(shared):
+        return weigh(run.on_splits(shared), metric, names)
+
+    def on_their_splits(some: list[str]) -> Evidence:
+        return weigh(shared_splits(run, metric, some) or run, metric, some)
+
+    return UnevenSplits(run.on_splits(used), metric, names, on_their_splits)
+
+
 def evidence_on(run: Run, metric: Metric, names: Sequence[str]) -> Evidence | None:
-    """The run's evidence if it covers these models; else that of the splits which they share, if any."""
-    if set(names) <= set(evidence(run, metric).names):
-        return evidence(run, metric)
+    """From every split that these models share, if there is any."""
+    found = evidence(run, metric)
+    if set(names) <= set(found.names):
+        return found.on_splits_of(names) if isinstance(found, UnevenSplits) else found
     shared = shared_splits(run, metric, names)
     return None if shared is None else weigh(shared, metric, list(dict.fromkeys(names)))
 
@@ -76,7 +90,13 @@ def keep_evidence(run: Run) -> None:
         found = None if isinstance(metric, BuiltInMetric) else evidence(run, metric)
         if isinstance(found, OnFixedTest):
             found.fixed.keep()
-        elif isinstance(found, FromPredictions):
-            kept[metric.name] = {"names": found.names, "spread": plain(found.spread)}
+        parts = found.of_all_pairs() if isinstance(found, UnevenSplits) else [found]
+        spreads = [
+            {"names": each.names, "splits": len(each.scores), "spread": plain(each.spread)}
+            for each in parts
+            if isinstance(each, FromPredictions)
+        ]
+        if spreads:
+            kept[metric.name] = spreads[0] | {"others": spreads[1:]}
     if kept:
         run.store.attach("spreads", kept)

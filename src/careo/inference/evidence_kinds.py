@@ -2,23 +2,26 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from careo.core.arrays import Bools, Floats
-from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.metrics import Metric
 from careo.inference.corrected_t import corrected_error, t_bounds
 from careo.inference.dependence import Dependence
 from careo.inference.fixed_test import Bounds, FixedTest
+from careo.inference.like_splits import has_score
 from careo.inference.multiplicity import holm
 from careo.inference.repeated import RepeatedSplits, gap_variances
 from careo.inference.shapes import fieller, is_rounding
 from careo.inference.spread import Spread, spread_of
+from careo.store.recorded import RecordedMetric
 from careo.store.run import Run
 
 ALPHA = 0.05
@@ -54,6 +57,15 @@ class Evidence(ABC):
     @abstractmethod
     def ratio(self, a: int, b: int) -> tuple[float, float]:
         """The ends of the interval, for means above zero."""
+
+    def of_pair(self, a: int, b: int) -> tuple["Evidence", int, int]:
+        """The evidence on all the splits that these two completed, and their positions in it."""
+        return self, a, b
+
+    @property
+    def on_common_splits(self) -> "Evidence":
+        """For readings that set all the models side by side, split by split."""
+        return self
 
     def identical(self, a: int, b: int) -> bool:
         if a == b or (self.perfect[a] and self.perfect[b]):
@@ -129,7 +141,12 @@ class FromPredictions(Evidence):
     def __init__(self, run: Run, metric: Metric, names: Sequence[str], dependence: Dependence) -> None:
         super().__init__(run, metric, names)
         self.method = dependence.kind
-        self.spread = _kept_spread(self) or spread_of(run, metric, self.names, dependence)
+        if kept := _kept_spread(self):
+            order, self.spread = kept
+            self.scores = self.scores[:, [self.names.index(name) for name in order]]
+            self.names, self.means = order, self.spread.means
+        else:
+            self.spread = spread_of(run, metric, self.names, dependence)
         self.intervals = RepeatedSplits(replace(self.spread, means=self.means), metric)
         if 2 < len(names) <= _MOST_MODELS_FOR_MAX_T and np.isfinite(self.spread.by_units).all():
             self.correction = "max_t"
@@ -192,7 +209,7 @@ class FromScores(Evidence):
         return max(2.0 ** (1 - len(self.scores)), float(np.finfo(float).tiny))
 
     def _bounds(self, values: Floats) -> Bounds:
-        return t_bounds(values.mean(), corrected_error(values, self.run.plan), len(values) - 1)
+        return t_bounds(float(values.mean()), corrected_error(values, self.run.plan), len(values) - 1)
 
     def _p_values(self) -> Floats:
         gaps, errors = np.abs(self.means[:, None] - self.means), np.sqrt(gap_variances(self.covariance))
@@ -239,10 +256,98 @@ class OnFixedTest(Evidence):
         return None if self.reason else self.fixed.covariance(self.names)
 
 
-def _kept_spread(found: Evidence) -> Spread | None:
-    if isinstance(found.metric, BuiltInMetric):
-        return None
-    kept = (found.run.store.attached("spreads") or {}).get(found.metric.name)
-    if kept is None or kept["names"] != found.names or kept["spread"]["means"] != found.means.tolist():
-        return None
-    return Spread(*(np.array(kept["spread"][field.name], dtype=float)[()] for field in fields(Spread)))  # type: ignore[arg-type]
+class UnevenSplits(Evidence):
+    """Some models failed on some splits. Each keeps its own, and a pair is judged on all that both completed.
+
+    Else a third model that fails on the hard splits would take them away from the other two.
+    """
+
+    def __init__(self, run: Run, metric: Metric, names: Sequence[str], weigh: Callable[[list[str]], Evidence]) -> None:
+        super().__init__(run, metric, names)
+        self._weigh, self._known = weigh, dict[frozenset[str], Evidence]()
+        scored = has_score(run, metric)
+        self._splits = {name: scored[:, run.index(name)] for name in names}
+
+        # Means over other splits cannot be compared, so the order comes from each model's gap to one reference.
+        reference = max(self.names, key=lambda name: self._splits[name].sum())
+        gaps = {name: self._gap(name, reference) for name in self.names}
+        order = sorted(range(len(names)), key=lambda i: metric.sign * float(f"{gaps[self.names[i]]:.12g}"))
+        self.names = [self.names[i] for i in order]
+        self.scores = np.where(
+            np.column_stack([self._splits[name] for name in self.names]), self.scores[:, order], np.nan
+        )
+        self.means = np.array([self._mean(name, [name]) for name in self.names])
+        self.method, self.reason = self.on_splits_of([reference]).method, self.on_splits_of([reference]).reason
+
+    def of_all_pairs(self) -> list[Evidence]:
+        for names in (*combinations(self.names, 2), self.names):
+            self.on_splits_of(names)
+        return list(self._known.values())
+
+    def of_pair(self, a: int, b: int) -> tuple[Evidence, int, int]:
+        first, second = self.names[a], self.names[b]
+        found = self.on_splits_of([first, second])
+        return found, found.names.index(first), found.names.index(second)
+
+    @property
+    def on_common_splits(self) -> Evidence:
+        return self.on_splits_of(self.names)
+
+    def score(self, model: int) -> Bounds:
+        found, position, _ = self.of_pair(model, model)
+        return found.score(position)
+
+    def difference(self, a: int, b: int) -> Bounds:
+        found, a, b = self.of_pair(a, b)
+        return found.difference(a, b)
+
+    def ratio(self, a: int, b: int) -> tuple[float, float]:
+        found, a, b = self.of_pair(a, b)
+        return found.ratio(a, b)
+
+    def identical(self, a: int, b: int) -> bool:
+        found, a, b = self.of_pair(a, b)
+        return found.identical(a, b)
+
+    @property
+    def covariance(self) -> Floats | None:
+        common = self.on_common_splits
+        order = [common.names.index(name) for name in self.names]
+        return None if common.covariance is None else common.covariance[np.ix_(order, order)]
+
+    @cached_property
+    def best(self) -> Bools:
+        best = np.ones(len(self.names), dtype=bool)
+        for a, b in np.argwhere(self.adjusted < ALPHA).tolist():
+            best[a] &= self.metric.sign * self.difference(a, b).estimate < 0
+        return best
+
+    def _p_value(self, a: int, b: int) -> float:
+        return np.nan if self.identical(a, b) else super()._p_value(a, b)
+
+    def on_splits_of(self, names: Sequence[str]) -> Evidence:
+        """Every model that has just the splits which these share comes along, so that one weighing serves them all."""
+        shared = np.logical_and.reduce([self._splits[name] for name in names])
+        members = frozenset([*names, *(name for name, own in self._splits.items() if np.array_equal(own, shared))])
+        if members not in self._known:
+            self._known[members] = self._weigh(sorted(members))
+        return self._known[members]
+
+    def _mean(self, name: str, shared_with: list[str]) -> float:
+        found = self.on_splits_of(shared_with)
+        return float(found.means[found.names.index(name)])
+
+    def _gap(self, name: str, other: str) -> float:
+        return self._mean(name, [name, other]) - self._mean(other, [name, other])
+
+
+def _kept_spread(found: Evidence) -> tuple[list[str], Spread] | None:
+    """A stored run lacks the function of a user's metric. It has what that showed, with the models' order."""
+    stored = found.run.store.attached("spreads") if isinstance(found.metric, RecordedMetric) else None
+    first = (stored or {}).get(found.metric.name)
+    for kept in [first, *first.get("others", ())] if first else ():
+        if set(kept["names"]) == set(found.names) and kept.get("splits", len(found.scores)) == len(found.scores):
+            figures = {"by_splits_alone": np.zeros(len(found.names))} | kept["spread"]
+            values: Any = (np.array(figures[field.name], dtype=float)[()] for field in fields(Spread))
+            return kept["names"], Spread(*values)
+    return None

@@ -55,7 +55,7 @@ class FixedTest:
         estimate = self._estimate(model)
         if (successes := self._zero_one(model)) is not None:
             return Bounds(estimate, *rate_interval(_count(successes), self.n_units))
-        bounds, (least, most) = self._combine(estimate, {model: 1.0}), self._rows.score_range
+        bounds, (least, most) = self._combine(estimate, {model: 1.0}), self._metric.traits.bounds
         return Bounds(estimate, max(bounds.low, least), min(bounds.high, most))
 
     def difference(self, a: str, b: str) -> Bounds:
@@ -65,7 +65,7 @@ class FixedTest:
                 bounds = Bounds(estimate, *paired_rate_interval(*alone, self.n_units), sign_test(*alone))
             else:
                 bounds = self._combine(estimate, {a: 1.0, b: -1.0} if a != b else {a: 0.0})
-                least, most = self._rows.score_range
+                least, most = self._metric.traits.bounds
                 bounds = bounds._replace(low=max(bounds.low, least - most), high=min(bounds.high, most - least))
             self._differences[a, b] = bounds
         return self._differences[a, b]

@@ -25,6 +25,8 @@ class Decision:
 
 def obstacle(run: Run, new: str, old: str, metric: Metric) -> Decision | None:
     """What keeps a model from passing, whatever its scores on the other splits."""
+    if not run.is_finished:
+        return Decision("undecided", "unfinished")
     failures = {each.model: each.message for each in reversed(run.incidents("failure"))}
     if new in failures:
         return Decision("fail", "failed", new, failures[new])
@@ -33,10 +35,18 @@ def obstacle(run: Run, new: str, old: str, metric: Metric) -> Decision | None:
     for model in (new, old):
         scored = np.isfinite(run.scores(metric)[:, run.index(model)])
         # On one test set the splits are seeds, of which a model may have fewer.
-        expected = run.completed[:, run.index(model)] if is_fixed(run) else True
+        expected = run.completed[:, run.index(model)] if is_fixed(run) else run.is_defined(metric)
         if not scored.any() or (expected & ~scored).any():
             return Decision("undecided", "unscored", model)
     return None
+
+
+def without_head_start(decision: Decision, run: Run, new: str, old: str) -> Decision:
+    """A model that was fitted beforehand may have seen its test rows, so its winning shows nothing."""
+    winner = {"pass": new, "fail": old}.get(decision.outcome)
+    if winner and run.models[run.index(winner)].already_fitted:
+        return Decision("undecided", "already_fitted", winner)
+    return decision
 
 
 def decide(gap: Difference, metric: Metric, margin: float | None) -> Decision:

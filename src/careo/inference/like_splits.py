@@ -1,25 +1,23 @@
-"""Models are compared only on splits that all of them completed."""
+"""Which models are ranked, and on which splits they have scores."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from careo.core.arrays import Bools, Ints
+from careo.core.magnitudes import LARGEST_SCORE
 from careo.core.metrics import Metric
 from careo.store.run import Run
-
-# Variances, and products of them, must stay within floating point.
-_LARGEST_SCORE = 1e70
 
 
 def has_score(run: Run, metric: Metric) -> Bools:
     """Splits by models: where there is a score to reason with."""
-    return np.abs(run.scores(metric)) < _LARGEST_SCORE
+    return np.abs(run.scores(metric)) < LARGEST_SCORE
 
 
 def like_splits(run: Run, metric: Metric) -> tuple[Bools, Ints]:
     """Which models are ranked, and the splits that they share."""
-    return common_ground(has_score(run, metric) & ~cut_short(run), run.names)
+    return common_ground(has_score(run, metric) & ~cut_short(run) & ~barred(run), run.names)
 
 
 def common_ground(scored: Bools, names: Sequence[str]) -> tuple[Bools, Ints]:
@@ -47,3 +45,9 @@ def cut_short(run: Run) -> Bools:
     short = tried.sum(axis=0) < tried.any(axis=1).sum()
     # If those that went on have nothing to show, the others are all there is to compare.
     return short if run.completed[:, ~short].any() else np.zeros_like(short)
+
+
+def barred(run: Run) -> Bools:
+    """The models that were fitted beforehand, perhaps on their test rows, unless there are no others."""
+    already_fitted = np.array([model.already_fitted for model in run.models])
+    return already_fitted if run.completed[:, ~already_fitted].any() else np.zeros_like(already_fitted)

@@ -17,7 +17,7 @@ def five_by_two_t(values: Floats) -> tuple[Bounds, float]:
 
 def five_by_two_f(values: Floats) -> tuple[Bounds, float]:
     """Alpaydin (1999). It is a test only, with no interval."""
-    statistic = _quotient(float(values @ values), 2 * _within_pairs(values).sum())
+    statistic = _quotient(float(values @ values), 2 * float(_within_pairs(values).sum()))
     return Bounds(float(values.mean()), p_value=float(fdtrc(10, 5, statistic))), statistic
 
 
@@ -25,7 +25,8 @@ def conservative_z(whole: Floats, halves: Floats) -> tuple[Bounds, float]:
     """Nadeau and Bengio (2003). `halves` is halvings by 2 by splits, each half of the rows resampled alone."""
     first, second = halves.mean(axis=2).T
     error = float(np.sqrt(np.mean((first - second) ** 2) / 2))
-    return t_bounds(whole.mean(), error, np.inf), _quotient(whole.mean(), error)
+    estimate = float(whole.mean())
+    return t_bounds(estimate, error, np.inf), _quotient(estimate, error)
 
 
 def nested_cv(rounds: list[list[tuple[Floats, Floats]]]) -> tuple[Bounds, float]:

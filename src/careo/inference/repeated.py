@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from careo.core.arrays import Floats
+from careo.core.arrays import Bools, Floats
 from careo.core.metrics import BuiltInMetric, Metric
 from careo.inference import shapes
 from careo.inference.fixed_test import Bounds
@@ -128,9 +128,10 @@ class RepeatedSplits:
         reach, tail_reach = critical * math.sqrt(variance), tail_critical * math.sqrt(variance)
         if not isinstance(self._metric, BuiltInMetric):
             return centre - tail_reach, centre + tail_reach
-        if self._metric.name == "r2":
-            least, most = shapes.logarithmic(1 - centre, reach, tail_reach)
-            return 1 - most, 1 - least
+        if self._metric.higher_is_better:
+            best = self._metric.traits.bounds[1]
+            least, most = shapes.logarithmic(best - centre, reach, tail_reach)
+            return best - most, best - least
         return shapes.logarithmic(centre, reach, tail_reach)
 
     @cached_property
@@ -147,18 +148,18 @@ class RepeatedSplits:
 
     @property
     def _rarity(self) -> float:
-        return max(1 - self._spread.rarest_share, 0) if shapes.feels_class_mix(self._metric) else 0
+        return max(1 - self._spread.rarest_share, 0) if self._metric.traits.feels_class_mix else 0
 
     def _hit(self, score: Floats | float) -> Floats:
         """How far one more hit on the rare class lifts a score. A model with next to none shows no variance."""
-        return np.square(2 - score) * self._step * (1 + self._rarity) * shapes.feels_class_mix(self._metric)
+        return np.square(2 - score) * self._step * (1 + self._rarity) * self._metric.traits.feels_class_mix
 
     @cached_property
     def _own(self) -> tuple[Floats, Floats, Floats]:
         """Each mean's variance, its critical value, and the one towards large losses."""
         spread = self._spread
         by_units = spread.by_units.diagonal() * self._for_training * self._for_class_mix
-        variance, freedom = self._combined(by_units, spread.by_splits.diagonal())
+        variance, freedom = self._combined(by_units, spread.by_splits.diagonal(), spread.by_splits_alone > 0)
         # A variance that rests on a few large losses is itself uncertain (Satterthwaite), and heavy tails promise more.
         doubt = np.maximum(spread.kurtosis, 0) / 2 + np.maximum(
             spread.kurtosis - _USUAL_KURTOSIS / spread.unit_freedom, 0
@@ -170,7 +171,9 @@ class RepeatedSplits:
     def _gaps(self) -> tuple[Floats, Floats]:
         """Each gap's variance and degrees of freedom."""
         spread = self._spread
-        own, gaps = spread.by_units.diagonal(), gap_variances(spread.by_units)
+        by_splits_alone = np.logical_or.outer(spread.by_splits_alone, spread.by_splits_alone)
+        own, gaps_by_splits = spread.by_units.diagonal(), gap_variances(spread.by_splits)
+        gaps = np.where(by_splits_alone, gaps_by_splits, gap_variances(spread.by_units))
         both = own[:, None] + own
         training, class_mix = (
             _share((own * each)[:, None] + own * each, both) for each in (self._for_training, self._for_class_mix)
@@ -180,11 +183,12 @@ class RepeatedSplits:
         # Two steps stand for the disagreements that so few rows happened to miss.
         by_units = gaps * allowance + 2 * self._step**2
         one_hit = self._hit(np.maximum.outer(spread.means, spread.means))
-        return self._combined(np.maximum(by_units, one_hit**2), gap_variances(spread.by_splits))
+        return self._combined(np.maximum(by_units, one_hit**2), gaps_by_splits, by_splits_alone)
 
-    def _combined(self, by_units: Floats, by_splits: Floats) -> tuple[Floats, Floats]:
+    def _combined(self, by_units: Floats, by_splits: Floats, by_splits_alone: Bools) -> tuple[Floats, Floats]:
         """Splits can vary by more than the units explain, as with groups that nobody declared. That excess counts."""
-        units, splits = self._spread.unit_freedom, self._spread.split_freedom
+        splits = self._spread.split_freedom
+        units = np.where(by_splits_alone, splits, self._spread.unit_freedom)
         variance = np.maximum(by_units, by_splits)
         excess = _share(variance - by_units, variance)
         return variance, np.minimum(1 / ((1 - excess) ** 2 / units + excess**2 / splits), units)

@@ -6,18 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from careo.core.arrays import Array, Bools, Floats, Ints
-from careo.core.formulas import Sample
-from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
+from careo.core.metrics import BuiltInMetric, Metric, Sample
 from careo.core.plain import plain
 from careo.core.predictions import Predictions
 from careo.core.threads import in_threads, threads_for
 from careo.inference.bootstrap_t import bundles_of
-from careo.inference.row_influence import row_influence
 from careo.store.recorded import RecordedMetric
 from careo.store.run import Run
 
-_RATES = ("error", "accuracy")
-_RATES_BY_CLASS = ("balanced_accuracy", "auc", "average_precision", "f1")
 # So many random bundles give the standard error of all their rows to about 1%.
 _MOST_UNITS = 4000
 _JACKKNIFE_UNITS = 100
@@ -39,7 +35,8 @@ class ScoredRows:
     def __init__(self, run: Run, metric: Metric) -> None:
         self._run, self._metric = run, metric
         self._of_items = run.origin.get("source") == "item-scores"
-        self._formula = metric.name if isinstance(metric, BuiltInMetric) else None
+        self._is_built_in = isinstance(metric, BuiltInMetric)
+        self._is_rate = self._is_built_in and metric.traits.is_rate
         rows = run.plan.splits[0].test
         self._sample = Sample(run.target, rows, np.ones(len(rows)))
 
@@ -52,20 +49,11 @@ class ScoredRows:
     def is_clustered(self) -> bool:
         return self._units is not None
 
-    @property
-    def score_range(self) -> tuple[float, float]:
-        name = self._metric.name if self._of_items else self._formula
-        if name not in BUILT_IN:
-            return -np.inf, np.inf
-        if name == "r2":
-            return -np.inf, 1.0
-        return 0.0, 1.0 if name in _RATES + _RATES_BY_CLASS else np.inf
-
     def zero_one(self, model: str) -> Bools | None:
         """Each row's score, where those are 0 or 1, count equally, and are independent."""
         if self._units is not None or self._run.target.weights is not None:
             return None
-        if self._formula in _RATES:
+        if self._is_rate and not self._metric.traits.by_class:
             return self._metric.function(self._sample, self._by_seed(model)[0].value)
         if not self._of_items:
             return None
@@ -82,7 +70,7 @@ class ScoredRows:
             by_seed = self._by_seed(model)
             return np.mean([self._influence(each) for each in by_seed], axis=0), self._step(by_seed)
 
-        threads = threads_for(len(self._sample.rows)) if self._formula else 1
+        threads = threads_for(len(self._sample.rows)) if self._is_built_in else 1
         influence, steps = zip(*in_threads(read, models, threads), strict=True)
         return Spreads(np.array(influence), np.array(steps))
 
@@ -103,12 +91,13 @@ class ScoredRows:
             return self._jackknife(predictions)
         if metric.is_mean:
             return self._on_mean(metric.function(sample, predictions.get(metric.needs)))
-        return np.bincount(self._bundles, row_influence(metric, sample, predictions))
+        return np.bincount(self._bundles, metric.influence(sample, predictions))
 
     def _on_mean(self, values: Array) -> Floats:
-        """As `row_influence`, but centred after bundling, which spares several passes over a million rows."""
+        """As a metric's `influence`, but centred after bundling, which spares several passes over a million rows."""
         if self._run.target.weights is not None:
             values = values * self._sample.weights
+        sums: Array
         if values.dtype == bool:
             sums = np.bincount(self._bundles[np.flatnonzero(values)], minlength=len(self._bundle_weights))
         else:
@@ -121,13 +110,14 @@ class ScoredRows:
         bundles = self._bundles
         outs = range(len(self._bundle_weights))
         samples = (Sample(self._run.target, self._sample.rows, bundles != out) for out in outs)
-        without = np.array([self._metric.score(sample, predictions) for sample in samples])
+        size = float(self._sample.total)
+        without = np.array([self._metric.score_at_size(sample, predictions, size) for sample in samples])
         return (without.mean() - without) * (1 - 1 / len(without))
 
     @cached_property
     def _bundles(self) -> Ints:
         """Each row's."""
-        bundles = bundles_of(self.n_units, _MOST_UNITS if self._of_items or self._formula else _JACKKNIFE_UNITS)
+        bundles = bundles_of(self.n_units, _MOST_UNITS if self._of_items or self._is_built_in else _JACKKNIFE_UNITS)
         return bundles if self._units is None else bundles[self._units]
 
     @cached_property
@@ -135,13 +125,14 @@ class ScoredRows:
         return np.bincount(self._bundles, self._sample.weights)
 
     def _step(self, by_seed: list[Predictions]) -> float:
-        if self._formula in _RATES_BY_CLASS:
+        traits = self._metric.traits
+        if self._is_rate and traits.by_class:
             by_class = np.bincount(self._sample.y, self._sample.weights)
             shares = by_class[by_class > 0] / by_class.sum()
             # Half the score rests on each of two classes, but all of average precision on the positives.
-            portion = max(len(shares), 2) / (2 if self._formula == "average_precision" else 1)
+            portion = max(len(shares), 2) / (2 if traits.ranks and traits.of_positives else 1)
             return self._row_share / (shares.min() * portion)
-        if self._formula in _RATES:
+        if self._is_rate:
             return self._row_share
         if self._of_items and all((each.value == each.value.round()).all() for each in by_seed):
             return self._row_share * max(np.ptp(by_seed[0].value), 1)

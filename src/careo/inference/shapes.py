@@ -7,46 +7,26 @@ import numpy as np
 from careo.core.arrays import Bools, Floats
 from careo.core.metrics import BuiltInMetric, Metric
 
-_RATES = ("error", "accuracy")
-_RATES_BY_CLASS = ("balanced_accuracy", "auc", "average_precision", "f1")
-
-
-def is_rate(metric: Metric) -> bool:
-    return isinstance(metric, BuiltInMetric) and metric.name in _RATES + _RATES_BY_CLASS
-
-
-def feels_class_mix(metric: Metric) -> bool:
-    """A user's metric of predicted labels is taken to be of this kind, as most are."""
-    if isinstance(metric, BuiltInMetric):
-        return metric.name in ("f1", "balanced_accuracy")
-    return metric.needs == "prediction"
-
-
-def has_ratio(metric: Metric) -> bool:
-    """Whether zero is a true zero, so that "twice as much" means something."""
-    return metric.name not in ("r2", "auc")
-
 
 def positive_loss(metric: Metric, scores: Floats) -> Floats:
-    """The scores as losses that cannot be negative and have no upper limit; zeros for other kinds of metric."""
-    if is_rate(metric) or not isinstance(metric, BuiltInMetric):
-        return scores * 0
-    return 1 - scores if metric.name == "r2" else scores
+    """The scores as distances from the best one, for a loss that has such a floor and is no rate; else zeros."""
+    best = metric.traits.bounds[metric.higher_is_better]
+    return scores * 0 if metric.traits.is_rate or math.isinf(best) else metric.sign * (scores - best)
 
 
 def is_rounding(metric: Metric, scores: Floats, y: Floats) -> Bools:
     """Which scores of predicted numbers are those of a perfect fit, as far as floating point can tell."""
     if not isinstance(metric, BuiltInMetric) or metric.task != "regression":
         return np.zeros(len(scores), dtype=bool)
-    error = 1e-12 * np.abs(y).max()
-    return positive_loss(metric, scores) <= {"mse": error**2, "r2": 1e-14}.get(metric.name, error)
+    power = metric.traits.power_of_units
+    return positive_loss(metric, scores) <= ((1e-12 * np.abs(y).max()) ** power if power else 1e-14)
 
 
 def step_of(metric: Metric, n_rows: float, rarest_share: float) -> float:
     """How far one more mistake moves a rate; 0 for other metrics."""
-    if not is_rate(metric):
+    if not metric.traits.is_rate:
         return 0.0
-    return 1 / n_rows if metric.name in _RATES else 1 / (n_rows * rarest_share)
+    return 1 / (n_rows * rarest_share) if metric.traits.by_class else 1 / n_rows
 
 
 def wilson(rate: float, variance: float, step: float, critical: float) -> tuple[float, float]:

@@ -6,15 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from careo.core.arrays import Array, Floats, Ints
+from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.errors import InputError
-from careo.core.formulas import Sample
-from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.metrics import BuiltInMetric, Metric, Sample
+from careo.core.metrics.of_rankings import ranks_within_fits
 from careo.core.predictions import Predictions
 from careo.core.threads import in_threads, threads_for
+from careo.inference.class_mix import ClassMix
 from careo.inference.dependence import Dependence, bundled
-from careo.inference.row_influence import row_influence
-from careo.inference.shapes import feels_class_mix
 from careo.store.run import Run
 
 _JACKKNIFE_BLOCKS = 30
@@ -31,7 +30,7 @@ class Spread:
 
     means: Floats
     pooled: Floats
-    """Scores of all predictions taken together, where small test sets bias a metric; else the means."""
+    """A second estimate, free of the bias that small test sets give some scores; else the means."""
     by_units: Floats
     """Covariance of the means, from what each independent unit contributes as test data."""
     unit_freedom: float
@@ -48,6 +47,8 @@ class Spread:
     """How many rows the test sets amount to."""
     rarest_share: float
     """Of the rarest class among those rows, times the number of classes: 1 if they are balanced."""
+    by_splits_alone: Floats
+    """1 where a user's metric, such as a maximum, cannot be traced to units; `by_units` then repeats `by_splits`."""
 
 
 class Weighing:
@@ -60,7 +61,9 @@ class Weighing:
         self.rows = plan.test_rows.astype(np.intp)
         totals = plan.test_sizes if weights is None else np.add.reduceat(weights[self.rows], plan.offsets[:-1])
         per_split = np.full(len(plan), 1 / totals.sum()) if self.is_pooled else 1 / (len(plan) * totals)
-        self.sample = Sample(run.target, self.rows, np.repeat(per_split, plan.test_sizes))
+        fits = plan.split_of_prediction if metric.traits.ranks else None
+        self.sample = Sample(run.target, self.rows, np.repeat(per_split, plan.test_sizes), fits)
+        self.test_weights, self.scored_weight = totals, run.scored_weight(metric)
 
     @cached_property
     def row_shares(self) -> Array:
@@ -75,6 +78,23 @@ class Weighing:
     @cached_property
     def unweighted(self) -> Sample:
         return Sample(self.run.target, self.rows, np.ones(len(self.rows)))
+
+    def poolable(self, predictions: Predictions) -> Predictions:
+        """The predictions in a form in which those of different fits can be scored together."""
+        scores = predictions.get(self.metric.needs)
+        if not self.metric.traits.ranks or scores is None:
+            return predictions
+        ranks = ranks_within_fits(self.sample, scores)
+        if self.run.target.n_classes > 2 and not isinstance(self.metric, BuiltInMetric):
+            ranks /= ranks.sum(axis=1, keepdims=True)  # A user's function may insist on probabilities.
+        return Predictions(predictions.value, ranks)
+
+    def score(self, sample: Sample, predictions: Predictions) -> float:
+        try:
+            return self.metric.score_at_size(sample, predictions, self.scored_weight)
+        except InputError:
+            # The user's function served the real test sets; these rows are a choice of ours.
+            return np.nan
 
 
 class _Partition:
@@ -125,51 +145,65 @@ class _Retests:
 
 
 def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Dependence) -> Spread:
-    """For models that completed every split of the run. Holds the predictions of two models at most."""
+    """For models that completed every split of the run. Holds the predictions of two models at most.
+
+    No model's figures depend on which others are named.
+    """
     weighing, built_in = Weighing(run, metric), isinstance(metric, BuiltInMetric)
     scores = run.scores(metric)[:, [run.index(name) for name in names]]
     partitions = [_Partition(weighing, u if built_in else bundled(u, _JACKKNIFE_BLOCKS)) for u in dependence.units]
     retests = _Retests(weighing) if built_in and dependence.kind == "rows" else None
-    wants_pooled = not built_in or (dependence.kind == "rows" and _biased_by_small_test_sets(weighing))
+    trusts_pooled = dependence.kind == "rows" or metric.traits.ranks
+    wants_pooled = not built_in or (trusts_pooled and _biased_by_small_test_sets(weighing))
+    class_mix = None if "time" in dependence.kind else ClassMix.of(run, metric)
 
-    def read(name: str) -> tuple[list[Array], tuple[float, float, float]]:
+    def read(name: str) -> tuple[list[Array], tuple[float, ...]]:
         predictions, by_training = run.predictions(name), np.nan
+        poolable = weighing.poolable(predictions) if wants_pooled else predictions
         if isinstance(metric, BuiltInMetric):
-            influence = row_influence(metric, weighing.sample, predictions)
+            influence = metric.influence(weighing.sample, predictions)
             totals: list[Array] = [np.bincount(each.of_predictions, influence) for each in partitions]
             by_training = retests.variance(influence) if retests else np.nan
         else:
-            totals = [_jackknife(weighing, predictions, each.of_predictions, each.shares) for each in partitions]
-        pooled = _own_score(metric, weighing.unweighted, predictions) if wants_pooled else np.nan
-        return totals, (by_training, pooled, _timidity(weighing, predictions))
+            totals = [_jackknife(weighing, poolable, each.of_predictions, each.shares) for each in partitions]
+        pooled = weighing.score(weighing.unweighted, poolable) if wants_pooled else np.nan
+        bias = class_mix.bias(predictions) if class_mix else 0.0
+        return totals, (by_training, pooled, bias, _timidity(weighing, predictions))
 
     readings = list(in_threads(read, names, threads_for(len(weighing.rows)) if built_in else 1))
     totals = [np.array(each) for each in zip(*(own for own, _ in readings), strict=True)]
-    by_training, pooled, timidity = np.array([figures for _, figures in readings]).T
-
+    by_training, pooled, class_mix_bias, timidity = np.array([figures for _, figures in readings]).T
     by_units = np.sum([each.covariance(own) for each, own in zip(partitions, totals, strict=True)], axis=0)
-    means, by_splits = scores.mean(axis=0), _by_splits(weighing, scores)
-    freedom, kurtosis = min(each.count for each in partitions) - 1, partitions[0].kurtosis(totals[0])
-    if not built_in and not _holds_when_pooled(weighing, scores, pooled, by_units):
-        by_units, freedom = by_splits * (np.nan if weighing.is_pooled else 1), len(scores) - 1
-        pooled, kurtosis = means, np.zeros(len(names))
-    instability = by_training / np.maximum(by_units.diagonal(), np.finfo(float).tiny ** 0.5)
+
+    means = scores.mean(axis=0)
+    if metric.traits.is_total and not weighing.is_pooled:
+        # A larger test set has a larger total, which says nothing about the model.
+        scores = scores * (weighing.scored_weight / weighing.test_weights)[:, None]
+    by_splits = _by_splits(weighing, scores)
+    by_splits_alone = np.zeros(len(names), dtype=bool)
+    if not built_in:
+        by_splits_alone = ~_holds_when_pooled(weighing, scores, pooled, by_units.diagonal())
+        either = np.logical_or.outer(by_splits_alone, by_splits_alone)
+        by_units = np.where(either, np.nan if weighing.is_pooled else by_splits, by_units)
+
     assumed = _INSTABILITY_OF_ROWS if dependence.kind == "rows" else _INSTABILITY_OF_CLUSTERS
-    if metric.name == "r2" and weighing.is_pooled:
-        # The two sums of squares cancel in a row's part as test data, but not in its part as training data.
+    instability = by_training / np.maximum(by_units.diagonal(), np.finfo(float).tiny ** 0.5)
+    if built_in and weighing.is_pooled and metric.traits.bounds[0] < 0:
+        # In R², the two sums of squares cancel in a row's part as test data, but not in its part as training data.
         instability = np.fmax(instability, assumed)
     return Spread(
         means=means,
-        pooled=np.where(np.isfinite(pooled) & (dependence.kind == "rows"), pooled, means),
+        pooled=np.where(np.isfinite(pooled) & trusts_pooled & ~by_splits_alone, pooled, means) - class_mix_bias,
         by_units=by_units,
-        unit_freedom=freedom,
+        unit_freedom=min(each.count for each in partitions) - 1,
         by_splits=by_splits,
         split_freedom=len(scores) - 1,
         instability=np.nan_to_num(instability, nan=assumed),
         timidity=timidity,
-        kurtosis=kurtosis,
+        kurtosis=np.where(by_splits_alone, 0, partitions[0].kurtosis(totals[0])),
         n_rows=1 / float(weighing.row_shares @ weighing.row_shares),
         rarest_share=_rarest_share(weighing),
+        by_splits_alone=by_splits_alone.astype(float),
     )
 
 
@@ -189,36 +223,28 @@ def _jackknife(weighing: Weighing, predictions: Predictions, blocks: Ints, share
     for position, block in enumerate(present):
         kept = np.flatnonzero((blocks == block) == alone)
         sample = Sample(weighing.run.target, weighing.rows[kept], np.ones(len(kept)))
-        scores[position] = _own_score(weighing.metric, sample, predictions.at(kept))
+        scores[position] = weighing.score(sample, predictions.at(kept))
     totals = np.zeros(len(shares))
     totals[present] = (scores - scores.mean()) * (shares[present] if alone else shares[present] - 1)
     return totals
 
 
-def _own_score(metric: Metric, sample: Sample, predictions: Predictions) -> float:
-    try:
-        return float(metric.score(sample, predictions))
-    except InputError:
-        # The user's function served the real test sets; these rows are a choice of ours.
-        return np.nan
-
-
 def _biased_by_small_test_sets(weighing: Weighing) -> bool:
-    ratios = ("f1", "average_precision", "r2", "rmse")
-    weighted = weighing.run.target.weights is not None and weighing.metric.name != "auc"
-    return not weighing.is_pooled and (weighing.metric.name in ratios or weighted)
+    traits = weighing.metric.traits
+    is_weighted_mean = weighing.run.target.weights is not None and not traits.ranks
+    return not weighing.is_pooled and (traits.biased_on_few_rows or is_weighted_mean)
 
 
-def _holds_when_pooled(weighing: Weighing, scores: Floats, pooled: Floats, covariance: Floats) -> bool:
-    """False for a user's metric that grows with the number of rows, such as a total or a maximum."""
+def _holds_when_pooled(weighing: Weighing, scores: Floats, pooled: Floats, variances: Floats) -> Bools:
+    """For each model. False where a user's metric, such as a maximum, is another thing on more rows."""
     low, high = scores.min(axis=0), scores.max(axis=0)
     among = ((low < pooled) & (pooled < high)) | (np.isclose(low, high) & np.isclose(low, pooled))
-    return bool(np.isfinite(covariance).all() and (weighing.is_pooled or among.all()))
+    return np.isfinite(variances) & (weighing.is_pooled | among)
 
 
 def _timidity(weighing: Weighing, predictions: Predictions) -> float:
     target = weighing.run.target
-    if target.classes is None or not feels_class_mix(weighing.metric):
+    if target.classes is None or not weighing.metric.traits.feels_class_mix:
         return 0.0
     shares = np.bincount(target.y, weighing.row_shares)
     rarest = np.where(shares > 0, shares, np.inf).argmin()

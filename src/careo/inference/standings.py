@@ -11,7 +11,7 @@ from careo.core.threads import one_native_thread
 from careo.inference.difference import Difference, between, check_margin
 from careo.inference.evidence import evidence, weigh
 from careo.inference.evidence_kinds import ALPHA, Evidence
-from careo.inference.like_splits import cut_short, has_score
+from careo.inference.like_splits import barred, cut_short, has_score
 from careo.store.run import Run
 
 
@@ -33,21 +33,21 @@ class Standing:
     splits: int = 0
     """How many splits the figures rest on."""
     complete: bool = True
-    """False for a model that a race dropped. Its figures are from its own, fewer splits."""
+    """False for a model that failed on some splits, or that a race dropped. Its figures are from its own splits."""
 
 
 @one_native_thread()
 def standings(run: Run, metric: Metric) -> list[Standing]:
-    """Best first; then the models that a race dropped; last, those without a score."""
+    """Best first; then the models that a race dropped or that were fitted beforehand; last, those without a score."""
     found = evidence(run, metric)
     rows = _rows(run, found, found.best.tolist())
     scored = has_score(run, metric)
     dropped: dict[tuple[int, ...], list[str]] = {}
-    for model in np.flatnonzero(cut_short(run) & scored.any(axis=0)):
+    for model in np.flatnonzero((cut_short(run) | barred(run)) & scored.any(axis=0)):
         if run.names[model] not in found.names:
             dropped.setdefault(tuple(np.flatnonzero(scored[:, model])), []).append(run.names[model])
     partial = [
-        replace(row, complete=False)
+        replace(row, complete=len(splits) == np.count_nonzero(scored.any(axis=1)))
         for splits, names in dropped.items()
         for row in _rows(run, weigh(run.on_splits(splits), metric, names), [False] * len(names))
     ]
@@ -88,16 +88,18 @@ def _rows(run: Run, found: Evidence, best: list[bool]) -> list[Standing]:
     given = np.full((3, len(columns)), np.nan)
     if run.holdout:
         given[0], given[1] = (run.holdout.scores(metric, side)[0, columns] for side in ("test", "train"))
-        given[2] = 50 * (1 + np.sign(metric.sign * (given[0] - found.scores)).mean(axis=0))
+        sides = np.where(np.isnan(found.scores), 0, np.sign(metric.sign * (given[0] - found.scores)))
+        given[2] = 50 * (1 + sides.sum(axis=0) / np.isfinite(found.scores).sum(axis=0))
     rows = []
     for i, name in enumerate(found.names):
         scored = np.isfinite(found.scores[:, i])
         mean, low, high, _ = map(float, found.score(i))
         figures = (mean, low, high, _deviation(distinct[:, i]), float(train[scored, i].mean()))
         holdout, holdout_train, percentile = given[:, i].tolist()
-        rows.append(
-            Standing(name, *figures, best[i], run.engine(name), holdout, holdout_train, percentile, int(scored.sum()))
-        )
+        # On one test set the splits are training seeds, of which a model may have fewer.
+        complete = bool(scored.all()) or found.method == "fixed_test"
+        row = Standing(name, *figures, best[i], run.engine(name), holdout, holdout_train, percentile)
+        rows.append(replace(row, splits=int(scored.sum()), complete=complete))
     return rows
 
 

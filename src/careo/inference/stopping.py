@@ -16,7 +16,7 @@ def settled(run: Run) -> bool:
     ranked, shared = like_splits(run, metric)
     if repeats is None or len(np.unique(repeats[shared])) < 2 or not ranked.any():
         return not ranked.any()
-    scores = run.scores(metric)[np.ix_(shared, ranked)]
+    scores = run.scores(metric)[shared][:, ranked]
     noise = split_noise(scores, repeats[shared])
     if run.pools(metric) is None:
         # The textbook variance: a little below that of the verdict, and known without reading a prediction.

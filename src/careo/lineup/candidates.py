@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from sklearn.base import clone
+
 from careo.core.candidate import Candidate, steps_of
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
@@ -34,10 +36,18 @@ def make_candidates(models: Any, data: Dataset, *, scale: bool = True) -> tuple[
         name = name or type(steps_of(model)[-1]).__name__
         if _task_of(model) not in (None, data.target.task):
             raise InputError(f'"{name}" is a model for {_task_of(model)}, but the task is {data.target.task}.')
-        candidates.append(Candidate(name, model))
+        candidates.append(Candidate(name, _own_copy(model)))
     if not candidates:
         raise InputError('no models were given. Pass estimators, specs such as "knn:k=1,3", or "auto".')
     return tuple(_with_distinct_names(candidates))
+
+
+def _own_copy(estimator: Any) -> Any:
+    """Findings fit it again later, when the caller may have changed theirs."""
+    try:
+        return clone(estimator)
+    except Exception:  # It fails again as a fit, where the user is told why.
+        return estimator
 
 
 def _with_distinct_names(candidates: list[Candidate]) -> Iterator[Candidate]:

@@ -18,15 +18,41 @@ _OTHER_SPELLINGS = {"nb": "naive-bayes", "k-nn": "knn", "random-forest": "forest
 
 
 def from_spec(spec: str, data: Dataset, *, scale: bool) -> list[Candidate]:
-    return _candidates(spec, Features(data, scale))
+    features = Features(data, scale)
+    return [candidate for single in _single_specs(spec) for candidate in _candidates(single, features)]
+
+
+def _single_specs(spec: str) -> list[str]:
+    """A comma parts two models, or two values of one parameter."""
+    specs: list[str] = []
+    for part in spec.split(","):
+        if specs and ":" in specs[-1] and not _starts_a_model(part, specs[-1]):
+            specs[-1] += f",{part}"
+        else:
+            specs.append(part)
+    return specs
+
+
+def _starts_a_model(part: str, before: str) -> bool:
+    """`linear` and `poly` are models, and also kernels of `svm`."""
+    written, _, settings = part.partition(":")
+    kind, previous = _kind_of(written), BUILT_IN.get(_kind_of(before.partition(":")[0]))
+    if kind not in (*BUILT_IN, "auto") or previous is None:
+        return kind in (*BUILT_IN, "auto")
+    parameters = {name.lower(): allowed for name, allowed in previous.parameters.items()}
+    last = re.findall(r"(\w+)\s*=", before.lower())[-1:]
+    is_a_value = any(kind in parameters[name].words for name in last if name in parameters)
+    return not is_a_value or (bool(settings) and settings.partition("=")[0].strip().lower() not in parameters)
+
+
+def _kind_of(written: str) -> str:
+    kind = re.sub(r"[\s_]+", "-", written.strip().lower())
+    return _OTHER_SPELLINGS.get(kind, kind)
 
 
 def _candidates(spec: str, features: Features) -> list[Candidate]:
     written, _, settings = spec.partition(":")
-    if "," in written and not settings:
-        return [each for part in written.split(",") for each in _candidates(part, features)]
-    kind = re.sub(r"[\s_]+", "-", written.strip().lower())
-    kind = _OTHER_SPELLINGS.get(kind, kind)
+    kind = _kind_of(written)
     if kind == "auto":
         if settings:
             raise InputError(f'"auto" takes no parameters; got "{spec}". Name the models, like knn:k=1,3,5.')

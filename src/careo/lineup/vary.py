@@ -5,11 +5,11 @@ from inspect import getfullargspec
 from itertools import product
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from careo.core.candidate import steps_of
 from careo.core.errors import InputError, unknown
+from careo.core.privacy import value_text
 
 
 def vary(estimator: Any, **grid: Any) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def vary(estimator: Any, **grid: Any) -> dict[str, Any]:
 def named_combinations(kind: str, grid: Mapping[str, list[Any]]) -> dict[str, dict[str, Any]]:
     short = [name.rpartition("__")[2] for name in grid]
     labels = short if len(set(short)) == len(short) else list(grid)
-    shown = [list(zip(_texts(values), values, strict=True)) for values in grid.values()]
+    shown = [list(zip(_texts(name, values), values, strict=True)) for name, values in grid.items()]
     combinations = {}
     for choice in product(*shown):
         inside = ", ".join(f"{label}={text}" for label, (text, _) in zip(labels, choice, strict=True))
@@ -47,11 +47,10 @@ def _are_several(values: Any) -> bool:
     return isinstance(values, Iterable) and not isinstance(values, str | dict) and not hasattr(values, "get_params")
 
 
-def _texts(values: list[Any]) -> list[str]:
-    """Short forms, unless shortening would give two values one name. A name is one line."""
-    short = [str(float(f"{v:.6g}")) if isinstance(v, float | np.floating) else str(v) for v in values]
-    short = [" ".join(text.split()) for text in short]
+def _texts(parameter: str, values: list[Any]) -> list[str]:
+    """Short forms, unless shortening would give two values one name."""
+    short = [value_text(parameter, value) for value in values]
     if len(set(short)) == len(short):
         return short
-    full = [" ".join(str(value).split()) for value in values]
+    full = [value_text(parameter, value, short=False) for value in values]
     return [text if full.index(text) == i else f"{text} #{i + 1}" for i, text in enumerate(full)]

@@ -1,7 +1,7 @@
 """The plan that a `cv` argument stands for."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -10,6 +10,8 @@ import numpy as np
 
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
+from careo.core.metrics import Metric
+from careo.core.metrics.metric import nothing_to_rank
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
 from careo.planning.forward import forward_splits
@@ -20,6 +22,8 @@ from careo.planning.random_splits import count_units, random_split, shuffled_fol
 # a fifth of the rows less changes a model little, and intervals are narrow anyway.
 _DEFAULTS = ((20_000, 10, 3, 10), (200_000, 5, 2, 4), (math.inf, 5, 2, 2))
 _MOST_SPLITS = 100_000
+
+_FEWEST_FOLDS_FOR_MANY_CLASSES = 5
 _MOST_PREDICTIONS = 500_000_000
 
 
@@ -31,7 +35,10 @@ class MonteCarlo:
     test_size: float | None = None
 
 
-def make_plan(cv: Any, data: Dataset, *, seed: int, gap: int | None = None) -> SplitPlan:
+def make_plan(
+    cv: Any, data: Dataset, *, seed: int, gap: int | None = None, metrics: Sequence[Metric] = ()
+) -> SplitPlan:
+    """The default plan suits the `metrics`. Another plan is refused if the first of them is defined on no split."""
     target, n = data.target, data.n_rows
     if gap is not None and not (_is_count(gap) and gap >= 0):
         raise InputError(f"the gap is a whole number of distinct times, from 0; got {gap!r}.")
@@ -41,7 +48,12 @@ def make_plan(cv: Any, data: Dataset, *, seed: int, gap: int | None = None) -> S
         raise InputError(f"at least 2 {'rows' if target.groups is None else 'groups'} are needed to split.")
     if cv is None and data.n_holdout and target.time is None:
         cv = MonteCarlo()
-    plan = _repeated_splits(cv, data, seed, gap or 0)
+    if cv is None and target.time is None:
+        plan = _default_plan(target, np.random.default_rng(seed), ranks=any(each.traits.ranks for each in metrics))
+    else:
+        plan = _repeated_splits(cv, data, seed, gap or 0)
+    if metrics and not metrics[0].is_defined_on(target, plan).any():
+        raise nothing_to_rank(metrics[0])
     return replace(plan, holdout=Split(n, np.arange(n - data.n_holdout, n))) if data.n_holdout else plan
 
 
@@ -50,8 +62,6 @@ def _repeated_splits(cv: Any, data: Dataset, seed: int, gap: int) -> SplitPlan:
     is_count = _is_count(cv)
     if target.time is not None and (cv is None or is_count):
         return SplitPlan(tuple(forward_splits(target, cv, gap, rng)), "forward")
-    if cv is None:
-        return _default_plan(target, rng)
     if is_count:
         return SplitPlan(tuple(shuffled_folds(target, int(cv), rng)), "k-fold")
     if isinstance(cv, MonteCarlo | str) and target.time is not None:
@@ -72,13 +82,24 @@ def _repeated_splits(cv: Any, data: Dataset, seed: int, gap: int) -> SplitPlan:
     raise InputError(f"cv takes a number of folds, a splitter or (train, test) pairs; got {cv!r}.")
 
 
-def _default_plan(target: Target, rng: np.random.Generator) -> SplitPlan:
+def _default_plan(target: Target, rng: np.random.Generator, *, ranks: bool) -> SplitPlan:
     """Repeats come from one seeded sequence, so a run that stops early is a prefix of one that goes on."""
     folds, fewest, most = next(rest for rows, *rest in _DEFAULTS if target.n_rows <= rows)
+    if ranks:
+        folds = min(folds, max(_most_folds_with_each_class(target), 2))
     if count_units(target) <= folds:
         return _leave_one_out(target)
     splits = tuple(split for _ in range(most) for split in shuffled_folds(target, folds, rng))
     return SplitPlan(splits, "k-fold", stops=tuple(range(fewest * folds, len(splits), folds)))
+
+
+def _most_folds_with_each_class(target: Target) -> int:
+    """As many as there are rows, or groups, with the rarest class. Of three or more, the rarest may go short."""
+    labels = target.y
+    if target.groups is not None:
+        labels = np.unique(target.groups.astype(np.int64) * target.n_classes + target.y) % target.n_classes
+    holders = np.sort(np.bincount(labels))
+    return int(max(holders[0], min(holders[-2], _FEWEST_FOLDS_FOR_MANY_CLASSES)))
 
 
 def _leave_one_out(target: Target) -> SplitPlan:

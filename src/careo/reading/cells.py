@@ -19,11 +19,22 @@ from careo.reading import dates
 from careo.reading.casts import PROBE, plain_comma_numbers, plain_dates, plain_numbers
 from careo.reading.dialect import Dialect
 from careo.reading.grid import Grid
+from careo.reading.limits import MOST_CLASSES
 from careo.reading.names import folded, printable, quoted
-from careo.reading.numbers import MARKS, Mark, are_strays, flags, has_fractions, is_number, missing_words, parse_numbers
+from careo.reading.numbers import (
+    GAP_MARKS,
+    MARKS,
+    Mark,
+    are_strays,
+    flags,
+    has_fractions,
+    is_number,
+    missing_words,
+    parse_numbers,
+)
 
-MOST_LABELS = 100
-EXACT = 2**53
+_MOST_LABELS = 100
+_EXACT = 2**53
 _THOUSANDS_POINTS = r"^\s*[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)\s*$"
 _DATE_NAME = re.compile(r"(?<![^\W_])(?:date|datetime|fecha)$|^(?:date|fecha)(?![^\W_])|^(?:day|d[ií]a)$")
 _SERIAL_ZERO = np.datetime64("1899-12-30", "us")
@@ -58,7 +69,7 @@ class _Column:
     @cached_property
     def words(self) -> pa.Array:
         words = pc.utf8_trim_whitespace(self._encoded.dictionary)
-        if is_composed(words):
+        if _is_composed(words):
             return words
         return pa.array(
             [unicodedata.normalize("NFC", word).replace("\xa0", " ") for word in words.to_pylist()], pa.string()
@@ -89,7 +100,8 @@ class Typist:
     def __init__(self, grids: Sequence[Grid], dialect: Dialect, needed: Callable[[str], bool]) -> None:
         self.grids, self.dialect, self.needed = grids, dialect, needed
         self.guesses: list[Note] = []
-        self._written = {folded(name) for name in dialect.text}
+        self.maybe_gaps: list[str] = []
+        self._written = {folded(name) for name in (*dialect.text, *grids[0].strings)}
         self._pointed = frozenset().union(*(grid.pointed for grid in grids))
         self._codes = [
             float(each.replace(",", ".")) for each in dialect.na if re.fullmatch(r"[+-]?(\d+([.,]\d+)?|(?i:inf))", each)
@@ -106,11 +118,16 @@ class Typist:
             else:
                 self._find_numbers(column)
         shown = {mark for column in columns if column.tells for mark in column.readings}
+        gap_marks = _gap_marks(columns) if any(not each.readings and each.name not in typed for each in columns) else []
         mark = self.dialect.decimal or (shown.pop() if len(shown) == 1 else None)
         for column in columns:
             try:
                 if column.name not in typed:
-                    typed[column.name] = self._numbers(column, mark) if column.readings else self._other(column)
+                    typed[column.name] = (
+                        self._numbers(column, mark)
+                        if column.readings
+                        else self._other(self._without_gaps(column, gap_marks))
+                    )
             except InputError:
                 if self.needed(column.name):
                     raise
@@ -123,6 +140,21 @@ class Typist:
         if not any(self.dialect.na):
             return cells
         return pc.if_else(pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(self.dialect.na, pa.string())), None, cells)
+
+    def _without_gaps(self, column: _Column, marks: list[str]) -> _Column:
+        """A file that writes NA for a missing number writes it for a missing word too."""
+        if not marks or "" in self.dialect.na:
+            return column
+        is_mark = pc.is_in(column.words, pa.array(marks, pa.string()))
+        found, others = column.words.filter(is_mark).to_pylist(), column.words.filter(pc.invert(is_mark))
+        # Among the codes of countries or continents, NA is one of them.
+        are_codes = len(others) > 2 and pc.all(pc.match_substring_regex(others, "^([A-Z]{2})?$")).as_py()
+        if not found or (found == ["NA"] and are_codes):
+            return column
+        if (note := Note("reading.guess.gap_mark", {"mark": found[0]})) not in self.guesses:
+            self.guesses.append(note)
+        is_gap = column.spread(flags(is_mark), False)
+        return _Column(column.name, pc.if_else(is_gap, None, column.cells))
 
     def _declared(self, column: _Column) -> pa.Array:
         text = _text(column, column.words)
@@ -182,13 +214,13 @@ class Typist:
         if self._codes:
             values = np.where(np.isin(values, self._codes), np.nan, values)
         largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
-        if EXACT <= largest < np.inf and all(re.fullmatch(r"-?\d+", word) for word in column.sample):
+        if _EXACT <= largest < np.inf and all(re.fullmatch(r"-?\d+", word) for word in column.sample):
             # Long identifiers would be rounded into one another.
             return _text(column, column.words)
         if _DATE_NAME.search(folded(column.name)) and _SERIALS[0] <= np.fmin.reduce(values) < largest <= _SERIALS[1]:
             self.guesses.append(Note("reading.guess.serial_dates", {"column": printable(column.name)}))
             return pa.array(_SERIAL_ZERO + np.round(values * 86400).astype("timedelta64[s]"))
-        whole = largest < EXACT and not has_fractions(values) and not np.isnan(values).any()
+        whole = largest < _EXACT and not has_fractions(values) and not np.isnan(values).any()
         return pa.array(values.astype(np.int64) if whole else values)
 
     def _likely_mark(self, column: _Column) -> Mark:
@@ -210,11 +242,20 @@ class Typist:
             return truths.take(pa.array(column.codes, mask=column.codes < 0))
         if dates.mostly_dates(column.sample) and (times := self._dates(column)) is not None:
             return pa.array(column.spread(times, "NaT"))
+        if "" not in self.dialect.na and len(column.words) <= MOST_CLASSES:
+            words = column.words.filter(column.missing).to_pylist()
+            self.maybe_gaps += [column.name] if any(word.lower() in GAP_MARKS for word in words) else []
         return _text(column, self._one_case(column))
 
     def _dates(self, column: _Column) -> Array | None:
         words = column.words.filter(~column.missing)
-        found = dates.readings(pd.Series(pd.arrays.ArrowStringArray(words)), self.dialect.dates)
+        try:
+            found = dates.readings(pd.Series(pd.arrays.ArrowStringArray(words)), self.dialect.dates)
+        except dates.UnclearCentury as error:
+            raise InputError(
+                f"the years in column {quoted(column.name)} of {self.grids[0].source} have two digits, and {error}. "
+                f"Save them with four, or use --drop or --text {quoted(column.name)}."
+            ) from None
         (order, first), *others = found.items()
         times = np.full(len(column.words), np.datetime64("NaT", "us"))
         times[~column.missing] = first
@@ -234,7 +275,7 @@ class Typist:
 
     def _one_case(self, column: _Column) -> pa.Array:
         """Yes, yes and YES become the commonest of them. Codes such as Aa and AA are left apart."""
-        if len(column.words) > MOST_LABELS:
+        if len(column.words) > _MOST_LABELS:
             return column.words
         words = column.words.to_pylist()
         spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
@@ -282,7 +323,17 @@ class Typist:
             self.guesses.append(note)
 
 
-def is_composed(words: pa.Array) -> bool:
+def _gap_marks(columns: Sequence[_Column]) -> list[str]:
+    """The words, as they are spelled, that stand for a gap in the columns of numbers."""
+    marks = set()
+    for column in columns:
+        gaps = np.isnan(next(iter(column.readings.values()))) if column.readings else np.zeros(0, dtype=bool)
+        if np.count_nonzero(gaps) > column.cells.null_count:
+            marks.update(pc.unique(column.cells.filter(gaps).drop_null()).to_pylist())
+    return sorted({mark.strip() for mark in marks if mark.strip().lower() in GAP_MARKS})
+
+
+def _is_composed(words: pa.Array) -> bool:
     """Whether no word has a no-break space, or an accent stored apart from its letter as macOS does."""
     if pc.all(pc.string_is_ascii(words), min_count=0).as_py():
         return True

@@ -93,7 +93,10 @@ def dates_in(words: "pd.Series[str]") -> list[Array]:
     sample = words.iloc[:_SAMPLE]
     if not dates.mostly_dates(sample[~blanks_in(sample)]):
         return []
-    return list(dates.readings(words).values())
+    try:
+        return list(dates.readings(words).values())
+    except dates.UnclearCentury:
+        return []
 
 
 def blanks_in(words: "pd.Series[str]") -> Array:

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from careo.core.arrays import Array
+from careo.core.arrays import Array, Bools
 
 Order: TypeAlias = Literal["day-first", "month-first", "year-first"]
 ORDERS: tuple[Order, ...] = ("day-first", "month-first", "year-first")
@@ -34,6 +34,13 @@ _MONTH = re.compile(rf"\b({'|'.join(_MONTHS)})\b\.?", re.IGNORECASE)
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %H.%M.%S", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S%z")
 _MOST_SPELLINGS = 8
 
+# Dates that reach a few years ahead may be deadlines, and not a century old.
+_YEARS_PLANNED_AHEAD, _LONGEST_PLAN = 10, 40
+
+
+class UnclearCentury(Exception):
+    """Years of two digits could be read in more than one way."""
+
 
 def is_date(text: str) -> bool:
     """Whether it is shaped like a date, in any order."""
@@ -56,20 +63,25 @@ def readings(words: "pd.Series[str]", order: Order | None = None) -> dict[Order,
     if plain.str.contains("[A-Za-z]{3}").any():
         plain = plain.str.replace(_MONTH, lambda match: _MONTHS[match[1].lower()], regex=True)
     found: dict[Order, Array] = {}
+    lacking_century: dict[Order, Array] = {}
     for each in (order,) if order else ORDERS[:2]:
         found[each] = times.copy()
-        found[each][rest] = _parse(plain, each)
+        found[each][rest], lacks_century = _parse(plain, each)
+        lacking_century[each] = rest[lacks_century]
     fewest = min(np.isnat(each).sum() for each in found.values())
     best = {each: values for each, values in found.items() if np.isnat(values).sum() == fewest}
+    for each, values in best.items():
+        if len(short := lacking_century[each]):
+            values[short] = _with_century(values[short])
     if len(best) == 2 and np.array_equal(best["day-first"], best["month-first"], equal_nan=True):
         return {"day-first": best["day-first"]}
     return best
 
 
-def _parse(words: "pd.Series[str]", order: Order) -> Array:
-    """Finds the format of one word at a time, and applies it to all that are left."""
+def _parse(words: "pd.Series[str]", order: Order) -> tuple[Array, Bools]:
+    """The times, and which had years of two digits. Finds one word's format at a time, and tries it on all."""
     times = np.full(len(words), np.datetime64("NaT", "us"))
-    left = np.arange(len(words))
+    left, lacks_century = np.arange(len(words)), np.zeros(len(words), dtype=bool)
     for _ in range(_MOST_SPELLINGS):
         if not len(left):
             break
@@ -77,7 +89,28 @@ def _parse(words: "pd.Series[str]", order: Order) -> Array:
         form = next((form for form in _formats(order) if _fits(word, form)), None) if is_date(word) else None
         if form:
             times[left] = _in_utc(words.iloc[left], form)
+            lacks_century[left] = ("%y" in form) & ~np.isnat(times[left])
         left = left[1:][np.isnat(times[left[1:]])]
+    return times, lacks_century
+
+
+def _with_century(times: Array) -> Array:
+    """The years go into one stretch, which ends no later than this year."""
+    stamps, this_year = pd.DatetimeIndex(times), datetime.now().year
+    years = stamps.year.to_numpy()
+    # Years before this one, on a dial of a hundred. The stretch is what the widest gap on the dial leaves.
+    ages = np.unique((this_year - years) % 100)
+    gaps = np.diff(ages, prepend=ages[-1] - 100)
+    youngest = ages[gaps.argmax()]
+    latest, years_ahead = this_year - youngest, 100 - youngest
+    if gaps.argmax() > 0 and gaps.max() < 2 * gaps[0]:
+        raise UnclearCentury("they fit no one stretch of years")
+    if years_ahead <= _YEARS_PLANNED_AHEAD and 100 - gaps.max() < _LONGEST_PLAN:
+        raise UnclearCentury(f"the latest may be {latest} or {latest + 100}")
+    wanted = latest - (latest - years) % 100
+    for shift in set((wanted - years).tolist()) - {0}:
+        moved = wanted - years == shift
+        times[moved] = (stamps[moved] + pd.DateOffset(years=shift)).to_numpy()
     return times
 
 

@@ -28,6 +28,9 @@ _FEWEST_HEAD_LINES = 24
 _MOST_FOOTNOTES = 20
 _UNCUT = re.compile(r"[,;\t|]|  |^[\d.+-]+ [\d.+-]+$")
 
+_QUOTE_FIRST = re.compile(rb'(?<![^\t\n])"[^\t\n]*')
+_QUOTED_VALUES = re.compile(rb'(?:(?:"(?:[^"\n]|"")*+" *|[^"\t\n][^\t\n]*+|)(?:\t|$))++')
+
 
 def read_delimited(data: bytes, name: str, dialect: Dialect) -> Grid:
     """`data` is UTF-8 whose lines end in a line feed."""
@@ -60,6 +63,9 @@ def _read(data: bytes, name: str, dialect: Dialect) -> Grid:
     top = stream.tell()
     head = _head(stream, name)
     sep = dialect.separator or _guess_separator([line.decode() for line in head])
+    if sep == "\t" and b'"' in data and _has_bare_quote(data):
+        data = _QUOTE_FIRST.sub(lambda value: b'"%s"' % value[0].replace(b'"', b'""'), data)
+        return _read(data, name, dialect)
     records = list(_records((line.decode() for line in head), sep))
     rows = [row for _, row in records]
     layout = find_layout(rows, dialect, spaced=sep == " ")
@@ -102,6 +108,27 @@ def _head(stream: io.BytesIO, name: str) -> list[bytes]:
         if n_filled >= HEAD or (size > _HEAD_BYTES and n_filled >= _FEWEST_HEAD_LINES):
             break
     return head
+
+
+def _has_bare_quote(data: bytes) -> bool:
+    """Many programs write tabs with no quoting at all, and a text may then open with a quote that is part of it.
+
+    A quoted value with a line break in it looks the same, but leaves its lines short of tabs.
+    """
+    position = 0
+    while opening := _QUOTE_FIRST.search(data, position):
+        start = data.rfind(b"\n", 0, opening.start()) + 1
+        position = _end_of_line(data, start)
+        if not _QUOTED_VALUES.fullmatch(data, start, position):
+            before = data[data.rfind(b"\n", 0, max(start - 1, 0)) + 1 : start]
+            line, after = data[start:position], data[position + 1 : _end_of_line(data, position + 1)]
+            return len({each.count(b"\t") for each in (before, line, after) if each.strip()}) == 1
+    return False
+
+
+def _end_of_line(data: bytes, start: int) -> int:
+    end = data.find(b"\n", start)
+    return len(data) if end < 0 else end
 
 
 def _records(lines: Iterable[str], sep: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:

@@ -13,6 +13,11 @@ import pandas as pd
 from careo.core.errors import InputError
 from careo.reading.names import position_of, quoted
 
+MAYBE_GAPS = "careo_maybe_gaps"
+"""In a frame's `attrs`: the columns in which its file has a word such as NA, and nothing to show what that means."""
+WEIGHTS = "careo_weights"
+"""In a frame's `attrs`: the column that holds the weights which its file gave the rows."""
+
 
 def as_features(X: Any, argument: str = "X") -> Any:
     """X itself wherever its rows can be taken; else the nearest container whose rows can."""

@@ -19,7 +19,7 @@ from careo.reading.names import quoted
 from careo.reading.numbers import MARKS, flags, is_number, parse_numbers
 
 _BATCH_CELLS = 500_000
-SUMMARY = re.compile(r"(?i)(?:grand |sub)?(total(?:s|es)?|suma?|mean|average|promedio|media)\b.{0,12}")
+_SUMMARY = re.compile(r"(?i)(?:grand |sub)?(total(?:s|es)?|suma?|mean|average|promedio|media)\b.{0,12}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,10 @@ class Grid:
     """Columns whose numbers are known to have a decimal point."""
     declared: frozenset[str] = frozenset()
     """Columns that the file declares to be categories."""
+    strings: frozenset[str] = frozenset()
+    """Columns that the file declares to be text."""
+    weights: str | None = None
+    """The column that holds the weights which the file gives its rows."""
 
     def place(self, row: int) -> str:
         if self.sep is None:
@@ -114,7 +118,7 @@ def _ends_in_summary(grid: Grid) -> bool:
     if len(grid.lines) < 4:
         return False
     last = [(column[-1].as_py() or "").strip() for column in grid.columns[:30]]
-    label = next(filter(None, map(SUMMARY.fullmatch, last)), None)
+    label = next(filter(None, map(_SUMMARY.fullmatch, last)), None)
     words = [cell for cell in last if cell and not is_number(cell)]
     if len(words) != bool(label) or (last[0] and not label):
         return False

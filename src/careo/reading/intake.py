@@ -19,7 +19,15 @@ from careo.reading.derived_keys import DerivedKeys
 from careo.reading.limits import FEWEST_ROWS
 from careo.reading.names import as_list, position_of, quoted
 from careo.reading.roles import infer_roles
-from careo.reading.target import as_vector, blank, class_notes, find_label, make_target, require_no_missing_code
+from careo.reading.target import (
+    as_vector,
+    blank,
+    class_notes,
+    find_label,
+    make_target,
+    require_no_missing_code,
+    require_no_missing_label,
+)
 
 
 # A threaded BLAS call here would leave a thread spinning for a tenth of a second, on a core that the fits need.
@@ -39,14 +47,18 @@ def make_dataset(
     classes: Sequence[Any] | None = None,
     holdout: tuple[Any, Any] | None = None,
     na: Any = None,
+    stored_positive: int | None = None,
 ) -> Dataset:
     """Everything about the data that can be checked before a fit is checked here.
 
     `na` lists values that stand for missing. Any `na`, even "", says that the target's other values are real.
+    `stored_positive` is the position of the positive class in a run that is being resumed, which keeps it.
     """
     if y is None:
         raise InputError("y is missing. Pass the target's values, or its column's name.")
     X = containers.as_features(X)
+    if sample_weight is None and isinstance(X, pd.DataFrame) and X.attrs.get(containers.WEIGHTS) in X.columns:
+        sample_weight = X.attrs[containers.WEIGHTS]
     given = {"y": y, "groups": groups, "time": time, "sample_weight": sample_weight}
     given = {key: value for key, value in given.items() if value is not None}
     derived = DerivedKeys.taken_from(given, X)
@@ -96,8 +108,13 @@ def make_dataset(
         rows=rows,
     )
     target = replace(target, is_series=hasattr(X if "y" in named else y, "iloc"))
+    if stored_positive is not None and target.positive_was_guessed and stored_positive != target.positive:
+        target = replace(target, positive=stored_positive, positive_was_guessed=False)
     if na is None and (target.classes is None or not task):
         require_no_missing_code(target)
+    unsure = getattr(X if "y" in named else y, "attrs", {}).get(containers.MAYBE_GAPS, ())
+    if na is None and classes is None and not is_categorical and name in unsure:
+        require_no_missing_label(target)
     if holdout is not None:
         _require_two_sides(target.y, n_holdout, target.classes)
     notes += class_notes(target, guessed=not task)

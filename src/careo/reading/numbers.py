@@ -18,6 +18,9 @@ MISSING_WORDS = frozenset(
     | {"nd", "n/d", "s/d", "#n/a", "#n/d", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
     | {"#¡div/0!", "#¡valor!", "#¡ref!", "#¿nombre?", "#¡num!", "#¡nulo!"}
 )
+
+GAP_MARKS = frozenset({"na", "n/a", "<na>", "nan", "null", "?", "\\n", "#n/a"})
+"""Those that a program writes for every gap in a file, in columns of words too."""
 _UNIT = r"(?:[$€£¥%] ?)?"
 _FORMS = {
     mark: rf"[+-]?{_UNIT}-?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"

@@ -14,14 +14,14 @@ import pandas as pd
 from careo.core.arrays import Array, Floats, Ints
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
-from careo.core.formulas import Sample
-from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.metrics import BuiltInMetric, Metric, Sample
 from careo.core.note import Note
 from careo.core.predictions import Predictions
 from careo.core.splits import HOLDOUT, SplitPlan
 from careo.core.target import Target
 from careo.core.threads import in_threads, one_native_thread, threads_for
 from careo.reading.names import quoted
+from careo.reading.other_tools import in_long_form
 from careo.reading.outside_models import NOT_RUN, Entry, Lines
 from careo.reading.outside_rows import EXPORTED, Source
 from careo.reading.outside_splits import Layout, layout_of_predictions, layout_of_splits, sheet_of_pairs
@@ -58,6 +58,8 @@ class Tables:
             raise InputError("no table was given.")
         reserved = [self.row, *filter(None, self.named.values()), *EXPORTED.values()]
         sheets = (self._open(each, "the table", **self.reading) for each in sources)
+        if self.value == "prediction":
+            sheets = (in_long_form(sheet, str(self.named["y"]), reserved) for sheet in sheets)
         parts = [Lines(self._with_our_names(sheet), self.value, reserved) for sheet in sheets]
         if len(parts) == 1:
             return parts[0]

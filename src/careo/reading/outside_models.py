@@ -12,6 +12,7 @@ import pandas as pd
 from careo.core.arrays import Array, Bools, Ints
 from careo.core.errors import InputError
 from careo.reading.names import folded, quoted
+from careo.reading.other_tools import require_no_complements, require_rivals
 from careo.reading.outside_splits import Layout
 from careo.reading.sheet import ID, UNNAMED, Sheet, distinct, examples
 
@@ -61,6 +62,9 @@ class Lines:
             models = [name for name in self._free if not ID.fullmatch(folded(name))]
             if not models:
                 raise InputError(f'{self.sheet.name} needs a "{self.value}" column, or one column for each model.')
+            require_rivals(self.sheet, models, self.value if self.value == "prediction" else None)
+            if self.value == "prediction":
+                require_no_complements(self.sheet, models)
             return dict.fromkeys(models, self.value)
         found = {name: name for name in self._free if self.value == "prediction" and BY_CLASS.fullmatch(name)}
         if self.sheet.find(self.value) or not found:

@@ -15,7 +15,7 @@ from careo.reading.numbers import has_fractions
 from careo.reading.outside_models import BY_CLASS, Lines
 from careo.reading.outside_values import label_codes, label_positions
 from careo.reading.sheet import Sheet, examples, numbers
-from careo.reading.target import MOST_WHOLE_CLASSES, as_vector, find_label, make_target
+from careo.reading.target import MOST_WHOLE_CLASSES, as_vector, make_target, with_positive
 
 EXPORTED = {"groups": "row_group", "time": "row_time", "weights": "row_weight"}
 """The columns that careo writes for these, and reads without being told."""
@@ -147,7 +147,7 @@ def outside_target(
         target = replace(target, y=codes[target.y], classes=classes)
     if positive is not None and len(classes) > 2:
         raise InputError(f"a positive label needs two classes, but there are {len(classes)}.")
-    return target if positive is None else replace(target, positive=find_label(positive, classes))
+    return with_positive(replace(target, positive=1), positive)
 
 
 def _with_stand_ins(values: "pd.Series[Any]", missing: Bools, key: str) -> "pd.Series[Any]":

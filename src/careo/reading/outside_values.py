@@ -77,6 +77,14 @@ def predictions_of(entry: Entry, target: Target, *, ranks: bool) -> tuple[Predic
     raise AssertionError("a column of known labels was handled above")
 
 
+def scored_class(target: Target) -> int:
+    """The class that a column of plain numbers is about: the one named as positive, else the one that sorts last.
+
+    The latter is the column that scikit-learn's users take, whichever class is the rarer.
+    """
+    return 1 if target.positive_was_guessed else target.positive
+
+
 def _of_positive(entry: Entry, target: Target, ranks: bool) -> Predictions:
     values = numbers(entry.frame["prediction"])
     are_chances = values.min() >= 0 and values.max() <= 1
@@ -84,10 +92,10 @@ def _of_positive(entry: Entry, target: Target, ranks: bool) -> Predictions:
     if not are_chances and not ranks:
         remedy = 'For decision values, name the column "score_<label>"; for quantities, set the task to regression.'
         entry.refuse((values < 0) | (values > 1), "has numbers that are neither labels nor probabilities", remedy)
-    pair = np.empty((2, len(values)))
-    pair[target.positive] = values
-    np.subtract(float(are_chances), values, out=pair[1 - target.positive])
-    labels = (values > are_chances / 2 if target.positive else values < are_chances / 2).view(target.value_type)
+    pair, scored = np.empty((2, len(values))), scored_class(target)
+    pair[scored] = values
+    np.subtract(float(are_chances), values, out=pair[1 - scored])
+    labels = (values > are_chances / 2 if scored else values < are_chances / 2).view(target.value_type)
     return Predictions(labels, pair.T) if are_chances else Predictions(labels, None, pair.T)
 
 

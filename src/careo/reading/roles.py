@@ -11,6 +11,7 @@ from careo.core.arrays import Array, Bools, Ints
 from careo.core.dataset import Column, Role
 from careo.core.errors import InputError
 from careo.core.note import Note
+from careo.reading.column_names import words_in
 from careo.reading.columns import blanks_in, dates_in, numbers_in, series_of, typed, words_of
 from careo.reading.names import first_few, printable, quoted
 from careo.reading.numbers import MISSING_WORDS, are_strays, is_number
@@ -110,7 +111,7 @@ def _number_role(name: Hashable, values: Array) -> Role:
     n = len(values)
     if n < _FEWEST_TO_TELL or values.dtype.kind == "b" or low % 1 or high % 1:
         return "number"
-    words = _words_in(name)
+    words = " ".join(words_in(name, digits=True))
     keyed, counted = bool(_KEY.fullmatch(words)), bool(_COUNTER.fullmatch(words))
     span = float(high) - float(low) + 1
     # A holdout file may number its rows afresh, so a counter need not reach the number of rows.
@@ -126,10 +127,6 @@ def _number_role(name: Hashable, values: Array) -> Role:
     if low in (0, 1) and n >= 30 and span <= 1.1 * n and len(pd.unique(values)) == n:
         return "identifier"
     return "category" if keyed else "number"
-
-
-def _words_in(name: Hashable) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
 
 
 def _hidden_role(name: Hashable, codes: Ints, words: "pd.Series[str]", counts: Ints, notes: list[Note]) -> Role | None:

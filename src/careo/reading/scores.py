@@ -11,10 +11,14 @@ import pandas as pd
 from careo.core.arrays import Floats
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
-from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
+from careo.core.magnitudes import LARGEST_SCORE, require_workable_size
+from careo.core.metrics import BUILT_IN, Metric, OwnMetric
 from careo.core.splits import SplitPlan
 from careo.core.target import Target
+from careo.reading.column_names import words_in
 from careo.reading.names import folded, position_of, quoted
+from careo.reading.numbers import has_fractions
+from careo.reading.other_tools import from_cv_results, require_rivals
 from careo.reading.outside import ENGINE
 from careo.reading.sheet import ID, UNNAMED, Sheet, examples, numbers, open_sheet
 from careo.reading.target import blank
@@ -27,6 +31,8 @@ _LABEL_COLUMNS = re.compile(
     rf"data[ _]?set|task|name|{ID.pattern}|{UNNAMED.pattern}"
 )
 _LOSS_WORDS = re.compile(r"loss|error|mse|mae|mape|perplexity|deviance|(^|[^a-z])[wc]er($|[^a-z])")
+
+_MODEL_WORDS = {"algorithm", "classifier", "clf", "estimator", "learner", "method", "model", "modelo", "regressor"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +52,7 @@ def named_metric(metric: str | Metric | None, higher_is_better: bool | None) -> 
         name = str(metric or "score")
         if higher_is_better is None and _LOSS_WORDS.search(name.lower()) and not name.lower().startswith("neg"):
             higher_is_better = False
-        return Metric(name, _mean_score, higher_is_better=higher_is_better is not False)
+        return OwnMetric(name, mean_of_items, higher_is_better=higher_is_better is not False)
     if higher_is_better not in (None, known.higher_is_better):
         raise InputError(
             f"{quoted(known.name)} is better when {'higher' if known.higher_is_better else 'lower'}. "
@@ -55,8 +61,18 @@ def named_metric(metric: str | Metric | None, higher_is_better: bool | None) -> 
     return known
 
 
-def read_scores(table: Any, metric: str | Metric | None, higher_is_better: bool | None, **reading: Any) -> Scores:
-    """One column a model, or lines of `model` and `score`. The index or the first columns label the lines."""
+def read_scores(
+    table: Any,
+    metric: str | Metric | None,
+    higher_is_better: bool | None,
+    columns: Mapping[str, str | None] | None = None,
+    /,
+    **reading: Any,
+) -> Scores:
+    """One column a model, or lines of `model` and `score`. The index or the first columns label the lines.
+
+    `columns` has the table's names for `model`, `dataset` and `score`, where the user gave them.
+    """
     if isinstance(table, np.ndarray) and table.ndim == 2:
         table = pd.DataFrame(table)
     described = getattr(table, "attrs", {})
@@ -64,6 +80,11 @@ def read_scores(table: Any, metric: str | Metric | None, higher_is_better: bool 
     sheet = open_sheet(table, "the scores", **reading)
     if metric is None and higher_is_better is None:
         metric, higher_is_better = described.get("metric"), described.get("higher_is_better")
+    metric_name = metric.name if isinstance(metric, Metric) else metric
+    if searched := from_cv_results(sheet, metric_name):
+        sheet, metric = searched
+    else:
+        sheet, metric = _with_our_names(sheet, columns or {}, metric)
     sheet, metric, higher_is_better = _of_one_metric(sheet, metric, higher_is_better)
     frame = _widened(sheet) if sheet.find("model") else sheet.frame
     labelling = [name for name in frame.columns if name in indexed or _LABEL_COLUMNS.fullmatch(folded(name))]
@@ -73,12 +94,15 @@ def read_scores(table: Any, metric: str | Metric | None, higher_is_better: bool 
     names = [name for name in frame.columns if name not in labelling]
     if not names:
         raise InputError(f"{sheet.name} has no column of scores. Give one column for each model.")
+    if not searched and not sheet.find("model"):
+        require_rivals(sheet, names, metric_name)
     values = np.column_stack([numbers(frame[name]) for name in names])
     for name, own in zip(names, values.T, strict=True):
         if (faulty := ~np.isfinite(own) & ~blank(frame[name].to_numpy(object))).any():
             raise InputError(
                 f"{quoted(name)} has {quoted(frame[name].iloc[faulty.argmax()])} for "
-                f"{quoted(list(labels)[faulty.argmax()])}, which is no finite score. Correct it, or use --drop."
+                f"{quoted(list(labels)[faulty.argmax()])}, which is no finite score. Correct it, or use --drop. If "
+                'each line holds one score, call the columns "model" and "score" (careo across can name them).'
             )
     chosen = named_metric(metric, higher_is_better)
     require_natural_scale(chosen, values)
@@ -86,12 +110,11 @@ def read_scores(table: Any, metric: str | Metric | None, higher_is_better: bool 
 
 
 def require_natural_scale(metric: Metric, values: Floats) -> None:
-    if not isinstance(metric, BuiltInMetric) or metric.name == "r2":
-        return
-    if (values < 0).any():
+    if metric.traits.bounds[0] == 0 and (values < 0).any():
         raise InputError(f"{quoted(metric.name)} cannot be negative. Restore the sign of these scores.")
-    if metric.task == "classification" and metric.needs != "probability" and (values > 1).any():
+    if metric.traits.is_rate and (values > 1).any():
         raise InputError(f"{quoted(metric.name)} is a share from 0 to 1. If these are percentages, divide them by 100.")
+    require_workable_size(np.nanmax(np.abs(values), initial=0), quoted(metric.name), LARGEST_SCORE)
 
 
 def scores_run(
@@ -111,6 +134,28 @@ def scores_run(
         splits = tuple(np.flatnonzero(done).tolist())
         store.write([Piece(model.name, Record(splits, (0,) * (len(splits) + 1), ENGINE, own, remarks), None)])
     return Run(target, plan, tuple(dict.fromkeys(metric for _, metric in scores)), tuple(models), store)
+
+
+def _with_our_names(sheet: Sheet, given: Mapping[str, str | None], metric: Any) -> tuple[Sheet, Any]:
+    """For the long form under other names. Also the metric, where the column of scores names it."""
+    frame = sheet.frame
+    theirs = {ours: sheet.require(name) for ours, name in given.items() if name is not None}
+    if "model" not in theirs and not sheet.find("model"):
+        named_so = [name for name in frame.columns if not _MODEL_WORDS.isdisjoint(words_in(name))]
+        repeating = [name for name in named_so if frame[name].dtype.kind == "O" and frame[name].duplicated().any()]
+        if len(repeating) != 1:
+            labelled = frame.rename(columns={theirs["dataset"]: "dataset"}) if "dataset" in theirs else frame
+            return Sheet(labelled, sheet.name), metric
+        theirs["model"] = repeating[0]
+    if "score" not in theirs and not sheet.find("score"):
+        fractional = [name for name, kind in frame.dtypes.items() if kind.kind == "f" and name not in theirs.values()]
+        if len(fractional) == 1:
+            theirs["score"] = str(fractional[0])
+    if "score" in theirs and metric is None and not sheet.find("metric"):
+        metric = theirs["score"]
+    if theirs.keys() >= {"dataset", "score"}:
+        frame = frame[[theirs.get("model") or sheet.require("model"), theirs["dataset"], theirs["score"]]]
+    return Sheet(frame.rename(columns={name: ours for ours, name in theirs.items()}), sheet.name), metric
 
 
 def _of_one_metric(sheet: Sheet, metric: str | Metric | None, higher: bool | None) -> tuple[Sheet, Any, bool | None]:
@@ -135,7 +180,13 @@ def _of_one_metric(sheet: Sheet, metric: str | Metric | None, higher: bool | Non
 
 def _widened(sheet: Sheet) -> pd.DataFrame:
     frame, model, score = sheet.frame, sheet.require("model"), sheet.find("score")
-    labelling = [name for name in frame.columns if name not in (model, score)]
+    labelling = [name for name in frame if name not in (model, score) and not UNNAMED.fullmatch(folded(name))]
+    # A second figure beside the score would make every line a split of its own.
+    if figures := [name for name in labelling if frame[name].dtype.kind == "f" and has_fractions(numbers(frame[name]))]:
+        raise InputError(
+            f"{sheet.name} has more than one column of figures, such as {examples(figures)}. Name the scores with "
+            "--metric, and leave the others out with --drop (drop= in Python)."
+        )
     if score is None or not labelling:
         raise InputError(
             f'{sheet.name} has a "model" column, so it needs a "score" column and one that names the split or data '
@@ -148,6 +199,6 @@ def _widened(sheet: Sheet) -> pd.DataFrame:
     return wide.set_axis([" ".join(map(str, each)) if isinstance(each, tuple) else each for each in wide.index])
 
 
-def _mean_score(_: Any, scores: Floats, sample_weight: Floats | None = None) -> float:
+def mean_of_items(_: Any, scores: Floats, sample_weight: Floats | None = None) -> float:
     """Per-item scores stand where predictions would."""
     return float(np.average(scores, weights=sample_weight))

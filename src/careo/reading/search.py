@@ -9,23 +9,18 @@ import numpy as np
 from careo.core.arrays import Floats
 from careo.core.candidate import ModelInfo, steps_of
 from careo.core.errors import InputError
-from careo.core.metrics import Metric
+from careo.core.metrics import Metric, OwnMetric
 from careo.core.plain import plain
+from careo.core.privacy import keepable, value_text
 from careo.core.splits import Split, SplitPlan
 from careo.reading.features import count_rows
 from careo.reading.names import position_of
-from careo.reading.scores import named_metric, scores_run
+from careo.reading.other_tools import SCORER_NAMES
+from careo.reading.scores import mean_of_items, named_metric, scores_run
 from careo.reading.target import make_target
 from careo.store.pieces import Side
 from careo.store.run import Run
 
-_OUR_NAMES = {
-    "roc_auc": "auc",
-    "mean_squared_error": "mse",
-    "root_mean_squared_error": "rmse",
-    "mean_absolute_error": "mae",
-    "brier_score": "brier",
-}
 _ROW_COUNTS = ("n_samples_fit_", "shape_fit_", "n_samples_", "_n_samples")
 _BY_HAND = "Pass its scores to from_scores, with n_train and n_test."
 
@@ -96,10 +91,10 @@ def _metric(search: Any, key: str) -> tuple[Metric, int]:
             scoring = "accuracy" if is_classifier(last) else "r2" if is_regressor(last) else None
     if isinstance(scoring, str):
         name, negated = scoring.removeprefix("neg_"), scoring.startswith("neg_")
-        return named_metric(_OUR_NAMES.get(name, name), not negated), -1 if negated else 1
+        return named_metric(SCORER_NAMES.get(name, name), not negated), -1 if negated else 1
     # make_scorer keeps the direction only in a private attribute. Without it, higher is still better.
     sign = getattr(scoring, "_sign", 1)
-    return Metric(key, named_metric(None, None).function, higher_is_better=sign > 0), sign
+    return OwnMetric(key, mean_of_items, higher_is_better=sign > 0), sign
 
 
 def _plan(search: Any, X: Any, y: Any, groups: Any) -> SplitPlan:
@@ -136,12 +131,11 @@ def _models(estimator: Any, candidates: list[dict[str, Any]]) -> list[ModelInfo]
     labels = {key: key.rpartition("__")[2] if short[key.rpartition("__")[2]] == 1 else key for key in keys}
     models, seen = [], Counter[str]()
     for values in candidates:
-        inside = ", ".join(f"{labels[key]}={_text(value)}" for key, value in values.items())
+        inside = ", ".join(f"{labels[key]}={value_text(key, value)}" for key, value in values.items())
         name = f"{steps[-1]}({inside})" if inside else steps[-1]
         seen[name] += 1
-        models.append(ModelInfo(name if seen[name] == 1 else f"{name} #{seen[name]}", steps, plain(values)))
+        kept = {
+            key: keepable(key.rpartition("__")[2], plain(value), of_a_library=True) for key, value in values.items()
+        }
+        models.append(ModelInfo(name if seen[name] == 1 else f"{name} #{seen[name]}", steps, kept))
     return models
-
-
-def _text(value: Any) -> str:
-    return str(float(f"{value:.6g}")) if isinstance(value, float | np.floating) else " ".join(str(value).split())

@@ -158,6 +158,6 @@ def _as_whole(words: "pd.Series[str]") -> "pd.Series[Any]":
 def _unguarded(frame: pd.DataFrame) -> pd.DataFrame:
     """Without the apostrophes that keep exported text from becoming a formula."""
     for name, column in frame.items():
-        if isinstance(column.dtype, pd.StringDtype) and column.str.startswith("'").any():
+        if pd.api.types.infer_dtype(column) == "string" and column.str.startswith("'", na=False).any():
             frame[name] = column.str.replace(_GUARD, r"\1", regex=True)
     return frame.set_axis(frame.columns.str.replace(_GUARD, r"\1", regex=True), axis=1)

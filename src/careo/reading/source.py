@@ -60,10 +60,12 @@ def as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, str
     match = charset_normalizer.from_bytes(
         content, cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
     ).best()
+    if match is None and b"\0" in content and not encoding:
+        raise InputError(f"{name} is not text, nor a workbook or Parquet. Save it as one, or name its --encoding.")
     if match is None:
         raise InputError(
-            f"{name} is not text in {quoted(encoding) if encoding else 'UTF-8, UTF-16 or Windows-1252'}, nor a "
-            "workbook or Parquet. Save it as CSV in UTF-8, or name its --encoding."
+            f"the encoding of {name} is not {quoted(encoding) if encoding else 'UTF-8, UTF-16 or Windows-1252'}, or "
+            "some of its characters are damaged. Name its --encoding (encoding= in Python); latin-1 reads any bytes."
         )
     return content if match.encoding == "utf_8" else str(match).encode(), match.encoding
 

@@ -11,11 +11,11 @@ import pyarrow as pa
 from careo.core.errors import InputError
 from careo.core.note import Note
 from careo.reading.arff import is_arff, read_arff
-from careo.reading.bulk import head_of, read_bulk
 from careo.reading.cells import Typist
 from careo.reading.dates import Order
 from careo.reading.delimited import read_delimited, split_lone_column
 from careo.reading.dialect import Dialect
+from careo.reading.features import MAYBE_GAPS, WEIGHTS
 from careo.reading.grid import Grid
 from careo.reading.names import as_list, folded
 from careo.reading.numbers import Mark
@@ -63,28 +63,14 @@ def read(
     sources: Sequence[Source], dialect: Dialect, needed: Callable[[str], bool] = lambda name: True
 ) -> list[Reading]:
     """Files with the same columns are typed as one, so that a holdout is read the way its training file is."""
-    if len(sources) == 1 and (quick := _read_quickly(sources[0], dialect, needed)):
-        return [quick]
+    if len(sources) == 1 and (path := parquet_path(sources[0])):
+        name = name_of(sources[0])
+        return [Reading(name, read_parquet(path, name, dialect), (), read_only=True)]
     opened = [_open(content_of(source), name_of(source), dialect) for source in sources]
     grids = [each for each in opened if isinstance(each, Grid)]
     if len(grids) == len(opened) and len({tuple(sorted(map(folded, grid.names))) for grid in grids}) == 1:
         return _typed(grids, dialect, needed)
     return [_typed([each], dialect, needed)[0] if isinstance(each, Grid) else each for each in opened]
-
-
-def _read_quickly(source: Source, dialect: Dialect, needed: Callable[[str], bool]) -> Reading | None:
-    if path := parquet_path(source):
-        return Reading(name_of(source), read_parquet(path, name_of(source), dialect), (), read_only=True)
-    head = head_of(source)
-    if head is None or dialect.encoding or is_arff(head):
-        return None
-    try:
-        grid = _open(head, name_of(source), dialect)
-    except InputError:
-        # The first lines alone may end inside a quoted value.
-        return None
-    found = read_bulk(source, head, grid, dialect, needed) if isinstance(grid, Grid) else None
-    return None if found is None else Reading(name_of(source), *found)
 
 
 def _open(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
@@ -126,6 +112,10 @@ def _typed(grids: Sequence[Grid], dialect: Dialect, needed: Callable[[str], bool
     readings, start = [], 0
     for grid in grids:
         part = frame.iloc[start : start + len(grid.lines)].reset_index(drop=True) if others else frame
+        if typist.maybe_gaps:
+            part.attrs[MAYBE_GAPS] = typist.maybe_gaps
+        if grid.weights:
+            part.attrs[WEIGHTS] = grid.weights
         readings.append(Reading(grid.source, part, (*grid.guesses, *typist.guesses)))
         start += len(grid.lines)
     return readings

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,27 @@ import pandas as pd
 
 from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.errors import InputError
+from careo.core.magnitudes import LARGEST_VALUE, require_workable_size
 from careo.core.note import Note
 from careo.core.target import Target, Task
 from careo.reading.columns import as_categories, as_numbers, blanks_in, dates_in, numbers_in, typed, words_of
 from careo.reading.limits import MOST_CLASSES
 from careo.reading.names import first_few, folded, position_of, printable, quoted
-from careo.reading.numbers import MISSING_WORDS
+from careo.reading.numbers import GAP_MARKS, MISSING_WORDS
 
 MOST_WHOLE_CLASSES = 10
 _RARE = 10
+
+_YES = {"1", "1.0", "+1", "true", "yes", "sí", "si", "verdadero"}
+_YES_AND_NO = {
+    ("y", "n"),
+    ("s", "n"),
+    ("t", "f"),
+    ("+", "-"),
+    ("pos", "neg"),
+    ("positive", "negative"),
+    ("positivo", "negativo"),
+}
 
 
 def make_target(
@@ -57,7 +70,20 @@ def make_target(
     codes, labels = _classes(y, name)
     if positive is not None and len(labels) > 2:
         raise InputError(f"a positive label needs two classes, but there are {len(labels)}. Choose two with --classes.")
-    return Target(codes, labels, 1 if positive is None else find_label(positive, labels), name=name, **beside)
+    return with_positive(Target(codes, labels, name=name, **beside), positive)
+
+
+def with_positive(target: Target, label: Any) -> Target:
+    """Unless a label is given: the one that means yes, else the rarer one, which is usually the one to be found."""
+    if target.classes is None or target.n_classes != 2:
+        return target
+    if label is not None:
+        return replace(target, positive=find_label(label, target.classes), positive_was_guessed=False)
+    words = [folded(each) for each in target.classes.tolist()]
+    means_yes = [word in _YES or (word, other) in _YES_AND_NO for word, other in (words, words[::-1])]
+    first, last = np.bincount(target.y, minlength=2)
+    is_first = means_yes[0] if means_yes[0] != means_yes[1] else first < last
+    return replace(target, positive=int(not is_first), positive_was_guessed=True)
 
 
 def as_vector(values: Any, argument: str) -> Array:
@@ -129,6 +155,18 @@ def require_no_missing_code(target: Target) -> None:
             )
 
 
+def require_no_missing_label(target: Target) -> None:
+    """Stops at a class such as NA, which may be a gap or North America."""
+    labels = [] if target.classes is None or target.classes.dtype.kind != "U" else target.classes.tolist()
+    for position, label in enumerate(labels):
+        if label.strip().lower() in GAP_MARKS:
+            raise InputError(
+                f"{quoted(label)} fills {np.count_nonzero(target.y == position):,} rows of the target "
+                f"{quoted(target.name)}. If it stands for missing, add --na {quoted(label)}; if it is a class, add "
+                f'--na "" (in Python, na={quoted(label)} or na="").'
+            )
+
+
 def class_notes(target: Target, *, guessed: bool) -> list[Note]:
     if target.classes is None:
         return []
@@ -163,8 +201,7 @@ def _numbers(y: Array, places: Ints, name: str) -> Floats:
     values = y.astype(np.float64) if y.dtype.kind in "biuf" else _parsed(y, places, f"the target {quoted(name)}")
     if values.min() == values.max():
         raise InputError(f"the target {quoted(name)} is {values[0]:g} in every row, so there is nothing to predict.")
-    if max(-values.min(), values.max()) > 1e150:
-        raise InputError(f"the target {quoted(name)} has values too large to square. Rescale it.")
+    require_workable_size(float(np.abs(values).max()), f"the target {quoted(name)}", LARGEST_VALUE)
     return values
 
 
@@ -211,6 +248,7 @@ def _weights(values: Array, places: Ints) -> Floats:
     _refuse(np.isinf(weights) | (weights < 0), places, "the weight is negative or infinite", "Correct it.")
     if not weights.any():
         raise InputError("every weight is 0. Give some rows a weight above 0.")
+    require_workable_size(float(weights.max()), "the weight", LARGEST_VALUE)
     return weights
 
 

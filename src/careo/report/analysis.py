@@ -14,7 +14,7 @@ from careo.core.metrics import Metric
 from careo.report.analysis_charts import Floor, Line, draw_u_curve
 from careo.report.document import Chart, Paragraph, Section
 from careo.report.methods import methods_sections
-from careo.report.voice import MISSING, RATES, Voice
+from careo.report.voice import MISSING, Voice
 
 if TYPE_CHECKING:
     from careo.analysis.runner import Log
@@ -55,7 +55,7 @@ class Figures:
 
 def figures_for(losses: Floats, metric: Metric, say: Voice) -> Figures:
     """Four significant digits of the smallest loss that is not zero; of a rate, three."""
-    digits = 3 if metric.name in RATES else 4
+    digits = 3 if metric.traits.is_percent else 4
     known = losses[losses > 1e-9 * np.nanmax(losses)]
     return Figures(say, metric, float(known.min() if len(known) else 1) * 10.0 ** (2 - digits))
 

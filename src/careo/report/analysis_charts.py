@@ -69,7 +69,7 @@ def draw_u_curve(
     figure.set_size_inches(style.WIDTH, style.HEIGHT + 0.6)
     axes, rungs, test = figure.add_subplot(), np.arange(len(curve.models)), lines[0].values
     # The rigid end is half of the U, so it stays in view.
-    draw_lines(axes, rungs, lines, metric, say, max(reach_of(test), test[: curve.best + 1].max()))
+    draw_lines(axes, rungs, lines, metric, say, max(reach_of(test), float(test[: curve.best + 1].max())))
     if floor:
         axes.axhline(floor.value, color=style.GREY, linestyle=":", label=floor.label)
     ring: dict[str, Any] = {"markersize": 11, "markerfacecolor": "none", "markeredgewidth": 1.5, "color": style.RED}

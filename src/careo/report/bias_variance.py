@@ -43,7 +43,7 @@ def bias_variance_document(own: Decomposed, curves: Sequence[UCurve], say: Voice
     scope = " ".join([scope, *kept_apart(own.loss, say)])
     answer = [
         Paragraph(reading, "lead"),
-        Paragraph(_advice(own, best, figures, say)),
+        Paragraph(_advice(own, best, curves, figures, say)),
         *flexibility_paragraphs(curves, say),
         Paragraph(scope, "aside"),
     ]
@@ -68,16 +68,24 @@ def centre_of(loss: Loss, say: Voice) -> str:
     return say(f"bias_variance.centre.{'mean' if loss.is_quadratic else loss.metric.name}")
 
 
-def _advice(own: Decomposed, best: int, figures: Figures, say: Voice) -> str:
+def _advice(own: Decomposed, best: int, curves: Sequence[UCurve], figures: Figures, say: Voice) -> str:
     loss, variance, rest = own.terms.loss.value[best], own.terms.variance.value[best], own.terms.rest[best]
     if loss <= own.loss.rounding:
         return say("analysis.no_error")
+    flexibility_was_tried = any(best in curve.models[:-1] for curve in curves)
     ceiling = own.ceiling
     bias = float(rest.value - ceiling.high)
     if bias > max(variance, REACH * math.hypot(rest.se, ceiling.se)):
-        return say("bias_variance.advice.bias", bias=figures(bias), floor=figures(ceiling.high))
+        key = "other_kind" if flexibility_was_tried else "bias"
+        return say(f"bias_variance.advice.{key}", bias=figures(bias), floor=figures(ceiling.high))
+
     shown_small = own.terms.variance.high[best] <= _NOTABLE_SHARE * loss
-    return say(f"bias_variance.advice.{'rest' if shown_small else 'variance'}")
+    on_variance = say(f"bias_variance.advice.{'small_variance' if shown_small else 'variance'}")
+    if own.floor >= (1 - _NOTABLE_SHARE) * rest.value:
+        on_the_rest = say("bias_variance.advice.features", floor=figures(own.floor))
+    else:
+        on_the_rest = say(f"bias_variance.advice.{'tried' if flexibility_was_tried else 'open'}")
+    return f"{on_variance} {on_the_rest}"
 
 
 def _table(own: Decomposed, best: int, figures: Figures, say: Voice) -> Table:

@@ -45,8 +45,8 @@ class Board:
 
     @cached_property
     def ranked(self) -> list[Standing]:
-        """Those with a score on the splits that the others share."""
-        return [row for row in self.scored if row.complete]
+        """Those that can be in the best set."""
+        return list(self.rows[: len(evidence(self.run, self.metric).names)])
 
     @property
     def leader(self) -> Standing:

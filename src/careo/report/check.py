@@ -9,6 +9,7 @@ from careo.core.dataset import Dataset, Role
 from careo.core.splits import SplitPlan
 from careo.core.target import Target
 from careo.execution.experiment import Experiment
+from careo.reading.column_names import is_identifying
 from careo.reading.columns import categories_of, numbers_of
 from careo.reading.roles import USED
 from careo.report.document import Document, Paragraph, Section, Table
@@ -65,7 +66,7 @@ def _task(target: Target, say: Voice) -> str:
         low, high = (_figure(value, say) for value in (target.y.min(), target.y.max()))
         return say("reading.check.regression", target=target.name, rows=target.n_rows, low=low, high=high)
     counts = np.bincount(target.y)
-    classes = [f"{label} ({say.fixed(count)})" for label, count in zip(target.classes, counts, strict=True)]
+    classes = [f"{label} ({say.fixed(int(count))})" for label, count in zip(target.classes, counts, strict=True)]
     return say("reading.check.classification", target=target.name, rows=target.n_rows, classes=say.listing(classes, 10))
 
 
@@ -94,14 +95,15 @@ def _columns(data: Dataset, say: Voice) -> list[Table]:
 
 def _profile(data: Dataset, position: int) -> _Profile:
     name, role = str(data.columns[position].name), data.columns[position].role
+    is_private = is_identifying(data.columns[position])
     if role in ("number", "date"):
         values = numbers_of(data.X, position)
         known = np.unique(values[~np.isnan(values)])
         ends = [float(each) for each in (*known[:1], *known[-1:])]
         shown = [str(np.datetime64(int(day // 1), "D")) for day in ends] if role == "date" else ends
-        return _Profile(name, role, int(np.isnan(values).sum()), len(known), shown)
+        return _Profile(name, role, int(np.isnan(values).sum()), len(known), [] if is_private else shown)
     codes, labels = categories_of(data.X, position)
-    commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_MOST_LABELS]
+    commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[: 0 if is_private else _MOST_LABELS]
     return _Profile(name, role, int((codes < 0).sum()), len(labels), [str(each) for each in labels[commonest]])
 
 

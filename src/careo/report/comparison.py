@@ -12,10 +12,9 @@ from careo.report.incidents import choice_paragraphs, choice_tables, failure_par
 from careo.report.ranking import other_metrics_table, ranking_table
 from careo.report.verdict import verdict_paragraphs
 from careo.report.voice import Voice
-from careo.store.run import Run
+from careo.store.run import UNFINISHED, Run
 
 _FINDINGS_ABOVE_THE_TABLE = 3
-_UNFINISHED = "runs.unfinished"
 _ONLY_FOR_BUILT_IN = ("reading.roles", "reading.left_out")
 
 
@@ -31,7 +30,7 @@ def comparison_document(
     board = Board(run, metric or run.metric(), standings, findings, say, margin)
     others = [board.on(other) for other in run.metrics if other != board.metric]
     lead, *rest = verdict_paragraphs(run, board.metric, standings, say)
-    unfinished = [Paragraph(say.note(note), "warning") for note in run.notes if note.key == _UNFINISHED]
+    unfinished = [Paragraph(say.note(note), "warning") for note in run.notes if note.key == UNFINISHED]
     first, *opening = opening_paragraphs(run, lead, findings, say)
     verdict = [first, *unfinished, *opening, *_margin_paragraphs(board), *rest]
     tables = [ranking_table(board), *([other_metrics_table(board, others)] if others else [])]
@@ -82,7 +81,7 @@ def _notes(run: Run, say: Voice) -> list[Paragraph]:
     built_in = any(model.built_in for model in run.models)
     notes = [note for note in run.notes if built_in or not note.key.startswith(_ONLY_FOR_BUILT_IN)]
     return [
-        *(Paragraph(say.note(note), "aside") for note in notes if note.key != _UNFINISHED),
+        *(Paragraph(say.note(note), "aside") for note in notes if note.key != UNFINISHED),
         *warning_paragraphs(run, say),
     ]
 

@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from careo.core.arrays import Array, Bools, Ints
 from careo.core.errors import InputError
+from careo.core.files import replacing
 from careo.core.splits import HOLDOUT, SplitPlan
 from careo.core.target import Target
 from careo.reading.outside_models import NOT_RUN
 from careo.reading.outside_rows import EXPORTED
-from careo.report.files import replacing
 from careo.report.literal import spreadsheet_text
 from careo.store.run import Run
 

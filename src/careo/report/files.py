@@ -1,13 +1,10 @@
 """Report files: the ending of the name chooses the format."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from uuid import uuid4
 
 from careo.core.errors import InputError, unknown
+from careo.core.files import replacing
 from careo.report.document import Chart, Document
 
 PICTURES = (".png", ".svg", ".pdf")
@@ -64,18 +61,3 @@ def rendered(document: Document, ending: str, figure: str | None = None) -> byte
 def write_whole(path: Path, content: bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary name to write to. It becomes `path` on success, so a failure leaves the earlier file as it was."""
-    path = Path(os.path.realpath(path))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid4().hex}.tmp")
-    try:
-        yield partial
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        partial.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from careo.core.metrics import Metric
+from careo.core.metrics import BUILT_IN, Metric
 from careo.findings.finding import Finding
 from careo.inference.standings import standings
 from careo.report.voice import Voice, catalogue
@@ -12,6 +12,7 @@ from careo.store.run import Run
 
 _MOST_NAMES = 3
 _SIGNIFICANT = 0.05
+
 _RARE = 0.2
 
 
@@ -131,12 +132,21 @@ def _unstable(words: Wording) -> list[str]:
 
 
 def _baseline(words: Wording) -> list[str]:
-    baseline = words.values["baseline"]
-    rare = (
-        words.metric.name in ("error", "accuracy")
-        and (1 - baseline if words.metric.higher_is_better else baseline) < _RARE
-    )
-    return [words("found", **words.scores("score", "baseline")), *([words("rare")] if rare else [])]
+    sentences = [words("found", **words.scores("score", "baseline"))]
+    if "wins" in words.values:
+        sentences.append(words("won-windows" if words.values["advice"] == "more-windows" else "won"))
+    if words.metric in (BUILT_IN["error"], BUILT_IN["accuracy"]):
+        error = 1 - words.values["baseline"] if words.metric.higher_is_better else words.values["baseline"]
+        sentences += [words("rare")] if error < _RARE else []
+    return sentences
+
+
+def _imbalanced(words: Wording) -> list[str]:
+    values, say = words.values, words.say
+    suited = BUILT_IN[values["suited"]]
+    scores = [f"{name} ({say.score(mean, suited)})" for name, mean in values["ranking"].items()]
+    ranking = words("ranking", suited=say.metric(suited), ranking=words.few(scores))
+    return [words("found", share=say.percent(values["share"], 1), label=str(values["label"])), ranking]
 
 
 def _few_errors(words: Wording) -> list[str]:
@@ -158,8 +168,11 @@ def _collinear(words: Wording) -> list[str]:
     inflation = say.number(next(iter(values["inflation"].values())), 2)
     worst = words.columns(words.finding.columns[:_MOST_NAMES])
     condition = say.number(values["condition_number"], 2)
-    sentences = [words("found", columns=worst, count=values["count"], inflation=inflation, condition=condition)]
-    if tried := [words(name, score=words.score(remedy["score"])) for name, remedy in values["remedies"].items()]:
+    prefix = "penalised-" if values.get("penalised") else ""
+    opening = f"{prefix}found" if values["case"] == "exact" else "found"
+    sentences = [words(opening, columns=worst, count=values["count"], inflation=inflation, condition=condition)]
+    remedies = {prefix + name if name == "ridge" else name: remedy for name, remedy in values["remedies"].items()}
+    if tried := [words(name, score=words.score(remedy["score"])) for name, remedy in remedies.items()]:
         sentences.append(words("tried", count=values["splits"], score=words.score(values["score"]), tried=tried))
     return sentences
 
@@ -194,6 +207,10 @@ _SENTENCES: dict[str, Callable[[Wording], list[str]]] = {
     "overfitting": _overfitting,
     "unstable-model": _unstable,
     "no-better-than-baseline": _baseline,
+    "imbalanced-classes": _imbalanced,
+    "already-fitted": _as_given,
+    "inner-splits": _as_given,
+    "skipped-check": _as_given,
     "few-errors": _few_errors,
     "heavy-tailed-loss": _heavy_tail,
     "collinear-features": _collinear,

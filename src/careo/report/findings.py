@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from careo.core.plain import plain
 from careo.findings.finding import Finding
 from careo.inference.standings import standings
 from careo.report.document import Paragraph
@@ -18,6 +19,11 @@ _KEYWORDS = {"drop": "drop", "group": "groups", "time": "time"}
 def finding_message(run: Run, finding: Finding, say: Voice) -> str:
     wording = Wording(run, finding, say)
     return " ".join([*noticed(wording), *_price(wording), _next_step(wording)])
+
+
+def finding_fields(run: Run, findings: Sequence[Finding], say: Voice) -> list[dict[str, Any]]:
+    """For JSON."""
+    return [plain(each) | {"message": finding_message(run, each, say)} for each in findings]
 
 
 def finding_paragraphs(run: Run, findings: Sequence[Finding], say: Voice) -> list[Paragraph]:
@@ -90,7 +96,8 @@ def _price(wording: Wording) -> list[str]:
 
 def _next_step(wording: Wording) -> str:
     option = wording.values.get("option")
-    step = wording("next", option=_as_typed(option, wording.say) if option else "")
+    advice = wording.values.get("advice")
+    step = wording(f"next-{advice}" if advice else "next", option=_as_typed(option, wording.say) if option else "")
     undated = wording.values.get("undated")
     return f"{step} {wording('undated', count=undated)}" if undated else step
 

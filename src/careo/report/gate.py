@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from careo.core.metrics import Metric
 from careo.findings.finding import Finding
 from careo.inference.difference import Difference
+from careo.inference.evidence import shared_splits
 from careo.inference.gate import Decision
 from careo.inference.standings import standings
 from careo.report import style
@@ -17,7 +18,7 @@ from careo.report.methods import methods_sections
 from careo.report.outside import scope_of
 from careo.report.verdict import gap_text
 from careo.report.verdict_details import method_references, method_sentences
-from careo.report.voice import MISSING, RATES, Voice
+from careo.report.voice import MISSING, Voice
 from careo.store.run import Run
 
 if TYPE_CHECKING:
@@ -43,8 +44,9 @@ def gate_document(
     if gap is None:
         return Document(say("gate.title"), say.lang, [Section(say("comparison.verdict"), parts)])
     rule = say("gate.rule_margin", margin=_margin(margin, metric, say)) if margin else say("gate.rule_better")
+    shared = shared_splits(run, metric, [gap.a, gap.b]) or run
     scope = scope_of(run, metric, say) or [
-        Paragraph(say("gate.scope", splits=len(run.plan), rows=run.target.n_rows), "aside")
+        Paragraph(say("gate.scope", splits=len(shared.plan), rows=run.target.n_rows), "aside")
     ]
     parts += [_figures(run, gap, metric, say), Paragraph(rule, "aside"), *scope]
 
@@ -58,7 +60,9 @@ def gate_document(
 
 
 def _margin(margin: float, metric: Metric, say: Voice) -> str:
-    return say("gate.points", value=f"{100 * margin:g}", count=100 * margin) if metric.name in RATES else f"{margin:g}"
+    return (
+        say("gate.points", value=f"{100 * margin:g}", count=100 * margin) if metric.traits.is_percent else f"{margin:g}"
+    )
 
 
 def _figures(run: Run, gap: Difference, metric: Metric, say: Voice) -> Table:
@@ -79,7 +83,7 @@ def _figures(run: Run, gap: Difference, metric: Metric, say: Voice) -> Table:
 
 def _draw(gap: Difference, metric: Metric, margin: float | None, say: Voice, figure: "Figure") -> None:
     axes = style.row_axes(figure, [say("gate.gap")], extra=0.3)
-    scale = 100 if metric.name in RATES else 1
+    scale = 100 if metric.traits.is_percent else 1
     axes.plot([scale * gap.low, scale * gap.high], [0, 0], color=style.BLUE, label=say("comparison.interval"))
     axes.plot([scale * gap.estimate], [0], "o", color=style.BLUE)
     axes.axvline(scale * metric.sign * (margin or 0), color=style.RED, linestyle="--", label=say("gate.limit"))

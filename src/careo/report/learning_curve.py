@@ -38,7 +38,7 @@ def learning_curve_document(own: Learned, say: Voice) -> Document:
         Section(say("analysis.reading"), [Paragraph(reading, "lead"), Paragraph(scope, "aside")]),
         Section(say("learning_curve.last_step"), [_gains(own, best, figures, say)]),
         _steps(own, best, figures, say),
-        Section(say("common.figures"), _charts(own, best, reading, say)),
+        Section(say("common.figures"), _charts(own, best, reading, figures, say)),
         notes_section(log, last.loss.value, last.train, say),
     ]
 
@@ -81,7 +81,7 @@ def _steps(own: Learned, model: int, figures: Figures, say: Voice, *, noted: boo
     return Section(say("learning_curve.of", model=own.log.names[model]), [Table(header, rows, footnotes=notes)])
 
 
-def _charts(own: Learned, best: int, reading: str, say: Voice) -> list[Chart]:
+def _charts(own: Learned, best: int, reading: str, figures: Figures, say: Voice) -> list[Chart]:
     names, sizes = own.log.names, [step.n_train for step in own.steps]
     losses, variances, rests = (
         Estimate.stack([getattr(step, term) for step in own.steps]) for term in ("loss", "variance", "rest")
@@ -121,6 +121,14 @@ def _charts(own: Learned, best: int, reading: str, say: Voice) -> list[Chart]:
         ]
         part = share(variance.value[known[-1]], loss.value[known[-1]], say)
         words = say("learning_curve.terms", model=names[best], rows=sizes[known[-1]], share=part)
+        if len(known) > 1:
+            first, last = known[0], known[-1]
+            ends = {
+                f"{name}_{end}": figures(term.value[step])
+                for name, term in (("variance", variance), ("rest", rests[:, best]))
+                for end, step in (("from", first), ("to", last))
+            }
+            words += " " + say("learning_curve.terms_moved", fewer=sizes[first], rows=sizes[last], **ends)
         title = say("learning_curve.of", model=names[best])
         charts.append(chart("decomposition", title, words, terms, reach_of(loss.value)))
     return charts

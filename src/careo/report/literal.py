@@ -27,9 +27,13 @@ def spreadsheet_text(value: Any) -> Any:
 
 
 def spreadsheet_frame(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """A copy whose cells and column names cannot become formulas. The index is not looked at."""
-    safe = frame.rename(columns=spreadsheet_text)
+    """A copy whose cells and column names cannot become formulas, nor steer a terminal. The index is not looked at."""
+
+    def literal(value: Any) -> Any:
+        return printable(spreadsheet_text(value)) if isinstance(value, str) else value
+
+    safe = frame.rename(columns=literal)
     for position, (_, column) in enumerate(frame.items()):
-        if column.dtype.kind == "O" and any(spreadsheet_text(each) is not each for each in column.unique()):
-            safe.isetitem(position, column.astype(object).map(spreadsheet_text).to_numpy())
+        if column.dtype.kind == "O":
+            safe.isetitem(position, column.astype(object).map(literal).to_numpy())
     return safe

@@ -4,16 +4,14 @@ import platform
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from contextvars import ContextVar
 from importlib import metadata
 from typing import Any
 
 from careo import __version__
+from careo.core.privacy import without_folders
 from careo.report.document import Code, Paragraph, Part, Section
+from careo.report.invocation import invocation
 from careo.report.voice import Voice
-
-running_command: ContextVar[str] = ContextVar("running_command", default="")
-"""The command line that is writing the report, for results that do not record their own."""
 
 
 def methods_sections(
@@ -25,9 +23,9 @@ def methods_sections(
     if origin.get("seed") is not None:
         closing.append(say("common.seed", seed=str(origin["seed"])))
     parts: list[Part] = [Paragraph(" ".join([*sentences, *closing]))]
-    if command := origin.get("command", running_command.get()):
+    if command := origin.get("command", invocation.get().command):
         text = command if isinstance(command, str) else shlex.join(command)
-        parts += [Paragraph(say("common.reproduce"), "aside"), Code(text)]
+        parts += [Paragraph(say("common.reproduce"), "aside"), Code(without_folders(text))]
     cited = [Paragraph(reference, "aside") for reference in sorted(set(references))]
     return [Section(say("common.methods"), parts), Section(say("common.references"), cited)]
 

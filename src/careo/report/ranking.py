@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from careo.inference.fixed_test import is_fixed
 from careo.inference.standings import Standing
 from careo.report.board import GUARANTEED, Board
 from careo.report.document import Table
@@ -61,7 +62,7 @@ def _training(board: Board, field: str) -> list[str] | None:
 def _marked(board: Board) -> dict[str, set[str]]:
     return {
         _UNWEIGHTED: {incident.model for incident in board.run.incidents("unweighted")},
-        _UNFINISHED: {row.name for row in board.scored if not row.complete},
+        _UNFINISHED: {row.name for row in board.scored if not row.complete and row not in board.ranked},
     }
 
 
@@ -76,8 +77,13 @@ def _name_marks(board: Board) -> list[str]:
 
 
 def _coverage(board: Board) -> Iterator[str]:
-    if board.ranked and len(board.shared) < len(board.run.plan):
-        yield board.say("comparison.note.shared", shared=len(board.shared), splits=len(board.run.plan))
+    say, planned = board.say, len(board.run.plan)
+    defined = int(board.run.is_defined(board.metric).sum())
+    if 0 < defined < planned:
+        yield say("comparison.note.two_classes", metric=board.metric_name, defined=defined, splits=planned)
+    if short := [row for row in board.ranked if row.splits < defined and not is_fixed(board.run)]:
+        counts = [say("comparison.note.splits_of", model=row.name, count=row.splits) for row in short]
+        yield say("comparison.note.own_splits", counts=say.listing(counts, _MOST_NAMED), splits=defined)
     if board.metric != board.run.metric():
         yield from _pooling(board)
 
@@ -103,6 +109,8 @@ def _reason(board: Board, row: Standing) -> str:
     run, needs = board.run, board.metric.needs
     done = run.completed[:, run.index(row.name)]
     kept = (piece.predictions for piece in run.store.pieces(row.name) if piece.predictions is not None)
+    if not run.is_defined(board.metric).any():
+        return "one_class"
     if done.any() and run.has_predictions and all(each.get(needs) is None for each in kept):
         return needs
     if not done.any() or np.isfinite(run.scores(board.metric)[done, run.index(row.name)]).all():

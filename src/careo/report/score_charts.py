@@ -11,7 +11,6 @@ from careo.inference.standings import Standing
 from careo.report import style
 from careo.report.board import GUARANTEED, Board
 from careo.report.document import Chart
-from careo.report.voice import RATES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,9 +55,9 @@ def difference_charts(board: Board) -> Iterator[Chart]:
             axes.axvspan(-margin, margin, color=style.ORANGE, alpha=0.22, linewidth=0, label=text)
         _draw_intervals(axes, board, rows, [gaps[row.name] for row in rows], as_gap=True)
         style.legend(figure)
-        if board.metric.name in RATES:
+        if board.metric.traits.is_percent:
             axes.xaxis.set_major_formatter(lambda value, _: f"{round(100 * value, 8):zg}")
-        unit = "points" if board.metric.name in RATES else "plain"
+        unit = "points" if board.metric.traits.is_percent else "plain"
         axes.set_xlabel(style.label(say(f"charts.differences.{unit}", metric=board.metric_name), 36))
 
     known = [each for each in board.differences if not math.isnan(each.low)]

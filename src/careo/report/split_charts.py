@@ -49,7 +49,7 @@ def spread_charts(board: Board) -> Iterator[Chart]:
         style.legend(figure, columns=3)
 
     key = "charts.splits.pooled" if pooled else "charts.splits.reading"
-    reading = [say(key, model=board.leader.name, low=board.score(own.min()), high=board.score(own.max()))]
+    reading = [say(key, model=board.leader.name, low=board.score(float(own.min())), high=board.score(float(own.max())))]
     if math.isfinite(board.leader.holdout):
         reading.append(say("charts.splits.holdout", score=board.score(board.leader.holdout)))
     if len(own) > _MOST_POINTS:

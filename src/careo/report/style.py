@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from careo.core.metrics import Metric
 from careo.report.literal import printable
-from careo.report.voice import RATES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,7 +95,7 @@ def legend(figure: "Figure", entries: Sequence[tuple[Any, str]] | None = None, *
 
 def score_axis(axes: "Axes", metric: Metric, which: Literal["x", "y"] = "x") -> None:
     """Rates are shown as percentages, as in the tables."""
-    if metric.name in RATES:
+    if metric.traits.is_percent:
         getattr(axes, f"{which}axis").set_major_formatter(lambda value, _: f"{round(100 * value, 8):zg}%")
 
 

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from careo.report.document import STAR, Chart, Code, Document, Paragraph, Part, Table
 from careo.report.literal import printable
+from careo.report.streams import write_to
 from careo.report.voice import Voice
 
 _STYLES = {"lead": "bold", "aside": "dim", "info": "bold", "warning": "bold yellow", "critical": "bold red"}
@@ -20,15 +21,13 @@ _NARROWEST_WORDS = 22
 _NO_BREAK, _GLUE = "\N{NO-BREAK SPACE}", "\ufdd0"
 
 
-def console_for(stream: IO[str]) -> Console:
-    if isinstance(stream, io.TextIOWrapper) and stream.errors in ("strict", "surrogateescape"):
-        # The C locale, or a pipe on Windows, may lack σ or a letter of a name, which should not cost the result.
-        stream.reconfigure(errors="backslashreplace")
-    return Console(file=stream, force_jupyter=False, width=None if stream.isatty() else 80)
-
-
-def print_document(document: Document, console: Console) -> None:
-    console.print(Text("\n").join(_lines(document, console)), soft_wrap=True)
+def print_document(document: Document, stream: IO[str] | None) -> None:
+    if stream is not None and stream.isatty():
+        write_to(stream, "")  # Readies it for letters that it lacks.
+        console = Console(file=stream, force_jupyter=False)
+        console.print(Text("\n").join(_lines(document, console)), soft_wrap=True)
+    else:
+        write_to(stream, f"{as_text(document)}\n")
 
 
 def as_text(document: Document) -> str:

@@ -26,7 +26,8 @@ _UNUSUAL_PERCENTILE = 25
 def verdict_paragraphs(run: Run, metric: Metric, standings: list[Standing], say: Voice) -> list[Paragraph]:
     found = evidence(run, metric)
     if not found.names:
-        return [Paragraph(say("verdict.nothing", metric=say.metric(metric)), "lead")]
+        key = "verdict.nothing" if run.is_defined(metric).any() else "verdict.nothing_to_rank"
+        return [Paragraph(say(key, metric=say.metric(metric)), "lead")]
     words = _Verdict(found, standings, say)
     paragraphs: list[tuple[Tone, list[str]]] = [
         ("lead", words.lead()),
@@ -87,15 +88,15 @@ class _Verdict:
         return sentences
 
     def left_out(self) -> list[str]:
-        rest = self.standings[len(self.found.names) :]
-        kinds = {
-            "dropped": [row.name for row in rest if not row.complete],
-            "unranked": [row.name for row in rest if row.complete],
-        }
+        run, kinds = self.found.run, dict[str, list[str]]()
+        for row in self.standings[len(self.found.names) :]:
+            kind = "unranked" if row.complete else "dropped"
+            if math.isfinite(row.mean) and run.models[run.index(row.name)].already_fitted:
+                kind = "already_fitted"
+            kinds.setdefault(kind, []).append(row.name)
         return [
             self.say(f"verdict.{kind}", models=self.say.listing(names, _MOST_NAMED), count=len(names))
             for kind, names in kinds.items()
-            if names
         ]
 
     def undecided(self) -> list[str]:
@@ -144,8 +145,8 @@ class _Verdict:
         return sentences
 
     def one_split(self) -> list[str]:
-        found = self.found
-        if not has_split_scores(found) or not (share := other_winner(found)):
+        found = self.found.on_common_splits
+        if found.names[0] != self.found.names[0] or not has_split_scores(found) or not (share := other_winner(found)):
             return []
         gaps = found.metric.sign * (found.scores - found.scores[:, :1])
         rival = int((gaps < 0).sum(axis=0).argmax())

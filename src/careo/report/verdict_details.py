@@ -8,7 +8,7 @@ from careo.inference.evidence import evidence
 from careo.inference.standings import pairs
 from careo.report.document import Paragraph, Section, Table
 from careo.report.verdict import gap_text
-from careo.report.voice import MISSING, RATES, Voice
+from careo.report.voice import MISSING, Voice
 from careo.store.run import Run
 
 _MOST_PAIRS = 45
@@ -74,7 +74,7 @@ def consistency_section(run: Run, metric: Metric, say: Voice) -> Section:
         )
     change_key = "spread" if run.target.classes is None else "change"
     header = [say(f"verdict.consistency.{key}") for key in ("model", "sd", "from_size", change_key, "wins", "gaps")]
-    notes = [say("verdict.consistency.in_points")] if metric.name in RATES else []
+    notes = [say("verdict.consistency.in_points")] if metric.traits.is_percent else []
     notes.append(say(f"verdict.consistency.{change_key}_note"))
     return Section(
         say("verdict.consistency.title"),

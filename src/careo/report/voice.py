@@ -14,12 +14,11 @@ from numbers import Integral
 from typing import Any
 
 from careo.core.errors import unknown
-from careo.core.metrics import Metric
+from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.note import Note
 
 LANGUAGES = ("en", "es")
 MISSING = "–"
-RATES = ("error", "accuracy", "balanced_accuracy")
 
 
 def language_of_locale() -> str:
@@ -79,7 +78,7 @@ class Voice:
         """A score or a gap. `precision`, such as an interval's half-width, is shown to two digits."""
         if value is None or not math.isfinite(value):
             return MISSING
-        factor, unit = (100, "%") if metric.name in RATES else (1, "")
+        factor, unit = (100, "%") if metric.traits.is_percent else (1, "")
         if not precision or not 1e-6 < precision < 1e9 or abs(value) >= 1e9:
             return self.number(value * factor) + unit
         # A model that has blown up needs none of the leader's decimals.
@@ -87,7 +86,10 @@ class Voice:
         return self.fixed(value * factor, max(0, 1 - math.floor(math.log10(precision * factor)))) + unit
 
     def metric(self, metric: Metric) -> str:
-        return catalogue(self.lang, "common")["metric"].get(metric.name, metric.name)
+        title = catalogue(self.lang, "common")["metric"].get(metric.traits.title, metric.name)
+        if isinstance(metric, BuiltInMetric) and metric.positive_label:
+            return f"{title} ({metric.positive_label})"
+        return title
 
     def listing(self, items: Iterable[Any], most: int | None = None) -> str:
         """Beyond `most` items, the rest are only counted."""

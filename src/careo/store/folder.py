@@ -1,5 +1,6 @@
 """Opening a run's folder, to read it or as its one writer."""
 
+import errno
 import os
 import sys
 import zlib
@@ -7,6 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,11 +18,11 @@ from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
 from careo.core.note import Note
 from careo.store import layout
-from careo.store.disk import PREDICTIONS, DiskStore, Keys
+from careo.store.disk import OUTSIDE, PREDICTIONS, DiskStore, Keys
 from careo.store.errors import damaged, writing_to
 from careo.store.fingerprint import digest_of_target, digests_of_splits
 from careo.store.journal import JOURNAL, Entry, read_lines
-from careo.store.run import Run
+from careo.store.run import UNFINISHED, Run
 
 Folder: TypeAlias = str | os.PathLike[str]
 LOCK = "careo-run.lock"
@@ -35,11 +37,15 @@ def read_run(folder: Folder) -> Run:
     manifest = layout.read_manifest(path)
     if manifest is None:
         raise damaged(path / layout.MANIFEST)
+    target = layout.read_target(path, manifest)
     with layout.intact(path / layout.MANIFEST):
-        keys, models, metrics = layout.keys_in(manifest), layout.models_in(manifest), layout.metrics_in(manifest)
+        keys, models, metrics = (
+            layout.keys_in(manifest),
+            layout.models_in(manifest),
+            layout.metrics_in(manifest, target),
+        )
         notes, finished, attachments = layout.notes_in(manifest), manifest["finished"], manifest["attached"]
         n_lines = finished and finished["journal_lines"]
-    target = layout.read_target(path, manifest)
     plan = layout.read_splits(path, manifest, target.n_rows)
     store = DiskStore(path, keys, digests_of_splits(plan), [metric.needs for metric in metrics])
     store.attachments = attachments
@@ -56,6 +62,11 @@ def read_run(folder: Folder) -> Run:
 def stored_seed(folder: Folder) -> int | None:
     manifest = layout.read_manifest(_absolute(folder))
     return manifest["origin"].get("seed") if manifest else None
+
+
+def stored_positive(folder: Folder) -> int | None:
+    manifest = layout.read_manifest(_absolute(folder))
+    return manifest["target"].get("positive") if manifest else None
 
 
 class Writer:
@@ -79,12 +90,14 @@ class Writer:
             self._store.adopt(self._sound_lines(), retried)
         return replace(run, store=self._store)
 
-    def imported(self) -> Iterator[tuple[ModelInfo, str]]:
-        """The models that the folder's last run had from elsewhere, with their keys."""
-        if self._before:
-            with layout.intact(self._path / layout.MANIFEST):
-                keys, models = layout.keys_in(self._before), layout.models_in(self._before)
-            yield from ((model, keys.models[model.name]) for model in models if not model.steps)
+    @cached_property
+    def imported(self) -> list[tuple[ModelInfo, str]]:
+        """The models that the folder has from elsewhere, with their keys. They could not be fitted again."""
+        if not self._before:
+            return []
+        with layout.intact(self._path / layout.MANIFEST):
+            described = [*self._before["models"], *self._before.get("set_aside", ())]
+            return [(model, key) for model, key in layout.keyed_models(described) if key.startswith(OUTSIDE)]
 
     def finish(self, run: Run) -> None:
         with writing_to(self._path), (self._path / JOURNAL).open("a+b") as journal:
@@ -101,6 +114,9 @@ class Writer:
     def _describe(self, run: Run, finished: dict[str, int] | None) -> None:
         content = layout.describe_run(run, self._store.keys, self._target_digest, with_scores=finished is not None)
         content["finished"] = finished
+        in_use = {model.name for model in run.models if self._store.keys.models[model.name].startswith(OUTSIDE)}
+        if set_aside := [layout.describe_model(*each) for each in self.imported if each[0].name not in in_use]:
+            content["set_aside"] = set_aside
         before = self._before or {}
         if finished and not self._store.has_new_work and all(before.get(k) == v for k, v in content.items()):
             self._store.attachments = before["attached"] | self._store.attachments
@@ -127,7 +143,7 @@ class Writer:
         lines = list(read_lines(self._path / JOURNAL))
         sound = [(text, line) for text, line in lines if line and not self._store.damaged_file(line, thorough=True)]
         if len(sound) < len(lines):
-            with layout.replacing(self._path / JOURNAL) as journal:
+            with layout.rewriting(self._path / JOURNAL) as journal:
                 journal.writelines(text for text, _ in sound)
         return [line for _, line in sound]
 
@@ -162,6 +178,10 @@ def _try_to_lock(descriptor: int) -> bool:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return False
+    except OSError as error:
+        # Some network and container file systems have no locks. Checksums still reveal a second writer.
+        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.EINVAL):
+            raise
     return True
 
 
@@ -181,6 +201,6 @@ def _so_far(run: Run, folder: Folder) -> Run:
     if not started.any():
         raise InputError(f"the run in {folder} has no results yet. Run the same comparison again to resume it.")
     reached = len(done) - int(done[::-1, started].argmax(axis=0).max())
-    note = Note("runs.unfinished", {"splits": reached, "planned": len(done)})
+    note = Note(UNFINISHED, {"splits": reached, "planned": len(done)})
     models = tuple(run.models[column] for column in np.flatnonzero(started).tolist())
     return replace(run, plan=run.plan.take(range(reached)), models=models, notes=(note, *run.notes))

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
+from careo.core.metrics import BuiltInMetric, Metric
 from careo.store.disk import OUTSIDE, DiskStore, Keys
 from careo.store.folder import Folder, write_run
 from careo.store.memory import MemoryStore
@@ -16,7 +17,7 @@ from careo.store.run import Run
 
 def save(run: Run, folder: Folder) -> Run:
     """Writes a run whose models were fitted elsewhere, and returns it reading from the folder."""
-    keys = Keys(_new_keys(run.models), {metric.name: metric.name for metric in run.metrics})
+    keys = Keys(_new_keys(run.models), {metric.name: _metric_key(metric) for metric in run.metrics})
     with write_run(folder) as writer:
         saved = writer.begin(run, keys)
         _copy(run, saved.store)
@@ -55,6 +56,10 @@ def widened(run: Run, models: Sequence[ModelInfo], keys_for: Callable[[Keys], Ma
 def _new_keys(models: Sequence[ModelInfo]) -> dict[str, str]:
     """Nothing says what made these models' predictions, so no two imports count as the same."""
     return {model.name: f"{OUTSIDE}{uuid4().hex}" for model in models}
+
+
+def _metric_key(metric: Metric) -> str:
+    return metric.name if isinstance(metric, BuiltInMetric) else f"{OUTSIDE}{metric.name}"
 
 
 def _copy(run: Run, store: Store) -> None:

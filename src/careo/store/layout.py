@@ -14,7 +14,9 @@ import numpy as np
 from careo.core.arrays import Array
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
+from careo.core.files import replacing
 from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
+from careo.core.metrics.metric import Traits
 from careo.core.note import Note
 from careo.core.plain import plain
 from careo.core.splits import HOLDOUT, Split, SplitPlan
@@ -30,15 +32,9 @@ MANIFEST, TARGET, SPLITS = "careo-run.json", "target.npz", "splits.npz"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Readers see the old file or the new one, never a part."""
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def rewriting(path: Path) -> Iterator[IO[bytes]]:
+    with replacing(path, alone=True) as partial, partial.open("wb") as file:
+        yield file
 
 
 @contextmanager
@@ -68,7 +64,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
-    with replacing(folder / MANIFEST) as file:
+    with rewriting(folder / MANIFEST) as file:
         file.write(json.dumps(plain(manifest), indent=1).encode())
 
 
@@ -79,7 +75,7 @@ def describe_run(run: Run, keys: Keys, target_digest: str, *, with_scores: bool)
             "data": {"features": keys.features, "target": target_digest, "columns": list(keys.columns)},
             "target": {k: v for k, v in _fields(run.target).items() if not isinstance(v, np.ndarray | None)},
             "plan": _fields(run.plan) | {"splits": len(run.plan), "holdout": run.plan.holdout is not None},
-            "models": [{"key": keys.models[model.name], **_fields(model)} for model in run.models],
+            "models": [describe_model(model, keys.models[model.name]) for model in run.models],
             "metrics": [
                 _describe_metric(run, metric, keys.metrics[metric.name], with_scores) for metric in run.metrics
             ],
@@ -87,10 +83,19 @@ def describe_run(run: Run, keys: Keys, target_digest: str, *, with_scores: bool)
     )
 
 
-def keys_in(manifest: dict[str, Any]) -> Keys:
-    models, metrics = ({each["name"]: each["key"] for each in manifest[kind]} for kind in ("models", "metrics"))
-    if not all(re.fullmatch(r"[a-z0-9-]+", key) for key in models.values()):
+def describe_model(model: ModelInfo, key: str) -> dict[str, Any]:
+    return plain({"key": key, **_fields(model)})
+
+
+def keyed_models(described: list[dict[str, Any]]) -> list[tuple[ModelInfo, str]]:
+    if not all(re.fullmatch(r"[a-z0-9-]+", each["key"]) for each in described):
         raise ValueError("a model's key names its file, and must not lead out of the folder")
+    return [(_rebuilt(ModelInfo, each), each["key"]) for each in described]
+
+
+def keys_in(manifest: dict[str, Any]) -> Keys:
+    models = {model.name: key for model, key in keyed_models(manifest["models"])}
+    metrics = {each["name"]: each["key"] for each in manifest["metrics"]}
     return Keys(models, metrics, manifest["data"]["features"], manifest["data"]["columns"])
 
 
@@ -98,8 +103,12 @@ def models_in(manifest: dict[str, Any]) -> tuple[ModelInfo, ...]:
     return tuple(_rebuilt(ModelInfo, model) for model in manifest["models"])
 
 
-def metrics_in(manifest: dict[str, Any]) -> tuple[Metric, ...]:
-    return tuple(BUILT_IN[each["name"]] if each["built_in"] else _recorded(each) for each in manifest["metrics"])
+def metrics_in(manifest: dict[str, Any], target: Target) -> tuple[Metric, ...]:
+    of_items = manifest["origin"].get("source") == "item-scores"
+    return tuple(
+        BUILT_IN[each["name"]].on(target) if each["built_in"] else _recorded(each, of_items=of_items)
+        for each in manifest["metrics"]
+    )
 
 
 def notes_in(manifest: dict[str, Any]) -> tuple[Note, ...]:
@@ -108,7 +117,7 @@ def notes_in(manifest: dict[str, Any]) -> tuple[Note, ...]:
 
 def write_target(folder: Path, target: Target) -> None:
     arrays = {name: _without_objects(v) for name, v in _fields(target).items() if isinstance(v, np.ndarray)}
-    with replacing(folder / TARGET) as file:
+    with rewriting(folder / TARGET) as file:
         np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
@@ -120,7 +129,7 @@ def read_target(folder: Path, manifest: dict[str, Any]) -> Target:
 def write_splits(folder: Path, plan: SplitPlan) -> None:
     splits = [*plan.splits, *([plan.holdout] if plan.holdout else [])]
     trains = [split.listed_train for split in splits]
-    with replacing(folder / SPLITS) as file, zipfile.ZipFile(file, "w") as archive:
+    with rewriting(folder / SPLITS) as file, zipfile.ZipFile(file, "w") as archive:
         _write_end_to_end(archive, "test", [split.test for split in splits])
         _write_end_to_end(archive, "test_sizes", [np.array([len(split.test) for split in splits])])
         _write_end_to_end(archive, "train", [rows for rows in trains if rows is not None])
@@ -158,6 +167,8 @@ def _without_objects(values: Array) -> Array:
 def _describe_metric(run: Run, metric: Metric, key: str, with_scores: bool) -> dict[str, Any]:
     described: dict[str, Any] = {"name": metric.name, "key": key, "built_in": isinstance(metric, BuiltInMetric)}
     described |= {"higher_is_better": metric.higher_is_better, "needs": metric.needs}
+    if not described["built_in"]:
+        described |= {"ranks": metric.traits.ranks, "is_total": metric.traits.is_total}
     if with_scores and not described["built_in"]:
         # Its function is not stored, so what it gave is, pooled scores included.
         scores = np.vstack([*([run.holdout.scores(metric)] if run.holdout else []), run.scores(metric)])
@@ -166,13 +177,21 @@ def _describe_metric(run: Run, metric: Metric, key: str, with_scores: bool) -> d
     return described
 
 
-def _recorded(described: dict[str, Any]) -> RecordedMetric:
+def _recorded(described: dict[str, Any], *, of_items: bool) -> RecordedMetric:
+    name, needs = described["name"], described["needs"]
     scores = {
         model: dict(enumerate(map(float, values), described["first_split"]))
         for model, values in described.get("scores", {}).items()
     }
+    traits = Traits(
+        ranks=described.get("ranks", False),
+        is_total=described.get("is_total", False),
+        feels_class_mix=needs == "prediction",
+    )
+    if of_items and name in BUILT_IN:
+        traits = BUILT_IN[name].traits
     return RecordedMetric(
-        described["name"], higher_is_better=described["higher_is_better"], needs=described["needs"], scores=scores
+        name, higher_is_better=described["higher_is_better"], needs=needs, traits=traits, scores=scores
     )
 
 

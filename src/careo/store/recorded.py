@@ -6,13 +6,12 @@ from typing import Any
 
 from careo.core.arrays import Bools, Floats
 from careo.core.errors import InputError
-from careo.core.formulas import Sample
-from careo.core.metrics import Metric
+from careo.core.metrics import OwnMetric, Sample
 from careo.core.predictions import Predictions
 
 
 @dataclass(frozen=True)
-class RecordedMetric(Metric):
+class RecordedMetric(OwnMetric):
     """Code is never stored, so it has its scores and can make no others."""
 
     function: Callable[..., Any] = field(default=NotImplementedError, repr=False)

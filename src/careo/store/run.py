@@ -11,14 +11,16 @@ import numpy as np
 from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError, unknown
-from careo.core.formulas import Sample
-from careo.core.metrics import Metric, resolve_metric
+from careo.core.metrics import Metric, Sample, resolve_metric
 from careo.core.note import Note
 from careo.core.predictions import Predictions
 from careo.core.splits import HOLDOUT, SplitPlan
 from careo.core.target import Target
 from careo.store.pieces import Record, RemarkKind, Side, Store
 from careo.store.recorded import RecordedMetric
+
+UNFINISHED = "runs.unfinished"
+"""The key of the note that a stored run has until its last fit is done."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,22 @@ class Run:
         if len(self.plan) == 1 or not self.has_predictions or not metric.must_pool(self.target, self.plan):
             return None
         return np.zeros(len(self.plan), dtype=int) if self.plan.repeats is None else self.plan.repeats
+
+    def scored_weight(self, metric: Metric) -> float:
+        """The weight of the rows behind one score, on average. Without weights, their number."""
+        plan, weights, pools = self.plan, self.target.weights, self.pools(metric)
+        total = plan.offsets[-1] if weights is None else weights[plan.test_rows].sum()
+        return float(total / (len(plan) if pools is None else pools[-1] + 1))
+
+    def is_defined(self, metric: Metric) -> Bools:
+        """For each split, whether its test rows allow a score."""
+        if not self.has_predictions:
+            return np.ones(len(self.plan), dtype=bool)
+        return metric.is_defined_on(self.target, self.plan)
+
+    @property
+    def is_finished(self) -> bool:
+        return all(note.key != UNFINISHED for note in self.notes)
 
     @cached_property
     def has_predictions(self) -> bool:
@@ -184,6 +202,8 @@ class Run:
                 for record, positions, own in placed:
                     if (on, metric.name) in record.scores:
                         scores[positions, column] = record.scores[on, metric.name][own]
+        if on == "test":
+            scores[~self.is_defined(metric)] = np.nan
         return scores
 
     def _score_predictions(self, model: str, metric: Metric, pools: Ints | None) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from careo.core.candidate import steps_of
-from careo.core.dataset import Dataset, take_rows
+from careo.core.dataset import Dataset, copy_features, take_rows
 from careo.core.seeding import split_seed
 from careo.core.splits import Split
 from careo.engines.block import Block
@@ -20,7 +20,7 @@ from careo.engines.inner_splits import has_inner_splits
 from careo.engines.likeness import likeness
 from careo.engines.matching import is_default
 from careo.engines.pipeline import ranks
-from careo.engines.pipeline.stages import Stage, own
+from careo.engines.pipeline.stages import Stage
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.refit import Refit
 from careo.engines.registry import find_families
@@ -124,8 +124,10 @@ class _Walk:
         request = self.engine.request
         for model in (model for model in models if model not in shared):
             with guarded(self.answer, [model], self.i, self.seed):
-                fitted = fit(seeded_clone(self.engine.last_steps[model], self.seed), own(stage.train), self.target)
-                parts = [(test_places, fitted.predict(own(stage.test), request))]
+                fitted = fit(
+                    seeded_clone(self.engine.last_steps[model], self.seed), copy_features(stage.train), self.target
+                )
+                parts = [(test_places, fitted.predict(copy_features(stage.test), request))]
                 if self.block.with_train:
                     parts.append((train_places, fitted.predict(stage.own_seen(), request)))
                 self.answer.put(model, self.i, Pipelines.name, *parts)

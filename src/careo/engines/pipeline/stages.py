@@ -1,15 +1,14 @@
 """One split's rows on their way through a pipeline."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import TransformerMixin
 
 from careo.core.candidate import steps_of
+from careo.core.dataset import copy_features
 from careo.estimators.preparation import Preparation
 
 
@@ -30,29 +29,22 @@ class Stage:
         return [self.train, self.test] if self.seen is None else [self.train, self.test, self.seen]
 
     def own_seen(self) -> Any:
-        return own(self.train if self.seen is None else self.seen)
+        return copy_features(self.train if self.seen is None else self.seen)
 
     def map(self, function: Callable[[Any], Any]) -> Self:
         return type(self)(*map(function, self.parts))
 
     def through(self, step: Any, y: Any, *, with_train: bool) -> Self:
-        """Fit `step` itself, as a pipeline would."""
+        """Fit `step` itself, as a pipeline would. It gets copies: it may change its input, which other models need."""
         if hasattr(step, "fit_transform"):
-            train = step.fit_transform(own(self.train), y)
+            train = step.fit_transform(copy_features(self.train), y)
         else:
-            X = own(self.train)
+            X = copy_features(self.train)
             train = step.fit(X, y).transform(X)
-        test, seen = step.transform(own(self.test)), None
+        test, seen = step.transform(copy_features(self.test)), None
         if with_train and not (self.seen is None and _transforms_as_it_fitted(step)):
             seen = step.transform(self.own_seen())
         return type(self)(train, test, seen)
-
-
-def own(X: Any) -> Any:
-    """A copy in the same layout. A step may change its input, and other models need it too."""
-    if isinstance(X, np.ndarray):
-        return X.copy(order="K")
-    return X.copy() if sparse.issparse(X) or hasattr(X, "iloc") else copy.deepcopy(X)
 
 
 def _transforms_as_it_fitted(step: Any) -> bool:
