@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 from tests.execution.probes import Probe, assert_same, compare
 
@@ -73,7 +73,7 @@ def test_calls_from_several_threads_leave_the_process_as_it_was():
         return compare(["tree", "linear", Probe(seconds=0.002)], random_state=seed, n_jobs=1)
 
     alone = [run(seed) for seed in range(8)]
-    with threadpool_limits(2), warnings.catch_warnings(record=True, action="once") as shown:
+    with warnings.catch_warnings(record=True, action="once") as shown:
         before = threadpool_info(), list(warnings.filters)
         with ThreadPoolExecutor(4) as pool:
             together = list(pool.map(run, range(8)))

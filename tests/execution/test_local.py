@@ -20,7 +20,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import careo
 from careo.execution import agenda, isolation, local, pool, watchdog
@@ -176,9 +176,15 @@ def test_a_model_that_cannot_travel_is_fitted_here_and_its_rivals_are_not(tmp_pa
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_cores_are_divided_once(n_jobs):
+    with threadpool_limits(1):
+        # Wine's stand-in for Microsoft's OpenMP reports the number of cores, whatever its limit.
+        deaf = {library["filepath"] for library in threadpool_info() if library["num_threads"] > 1}
+
     class CountsThreads(HistGradientBoostingRegressor):
         def fit(self, X, y):
-            self.threads_ = max(library["num_threads"] for library in threadpool_info())
+            self.threads_ = max(
+                library["num_threads"] for library in threadpool_info() if library["filepath"] not in deaf
+            )
             return self
 
         def predict(self, X):

@@ -50,8 +50,8 @@ class Output:
             write_to(sys.stdout, as_markdown(document, document.sections))
         else:
             print_out(result._document(say))
-        for path in written:
-            tell(say("common.wrote", path=path))
+        for file in written:
+            tell(say("common.wrote", path=file))
         if failures:
             raise failures[0]
 

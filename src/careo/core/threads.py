@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -57,7 +57,7 @@ class _Borrowed:
                     self._undo.close()
 
 
-_BLAS, _WARNINGS = _Borrowed(), _Borrowed()
+_LIMITS, _WARNINGS = _Borrowed(), _Borrowed()
 
 
 @contextmanager
@@ -66,15 +66,35 @@ def one_native_thread() -> Iterator[None]:
 
     Also a decorator. On a busy machine, waking a second thread for a short sum costs a hundred times the sum.
     """
-    blas, _ = _controllers(len(sys.modules))
-    with leaving_no_trace(), _BLAS.holding(blas, lambda: blas.limit(limits=1)), one_openmp_thread():
+    with leaving_no_trace(), _LIMITS.holding(_libraries(), _one_thread_in_the_process), one_thread_for_this_thread():
         yield
 
 
-def one_openmp_thread() -> AbstractContextManager[Any]:
-    """BLAS has one limit for the process, but OpenMP one for each thread."""
-    _, openmp = _controllers(len(sys.modules))
-    return openmp.limit(limits=1)
+def one_thread_for_this_thread() -> AbstractContextManager[Any]:
+    """For the libraries that keep a limit for each thread, as OpenMP mostly does."""
+    return _libraries().limit(limits=1)
+
+
+@contextmanager
+def _one_thread_in_the_process() -> Iterator[None]:
+    """For the libraries that have one limit for all threads. It may be left by another thread than entered it."""
+    libraries = _libraries() if sys.platform == "win32" else _libraries().select(user_api="blas")
+    with _whichever_thread_came_first():
+        limiter = libraries.limit(limits=1)
+    try:
+        yield
+    finally:
+        with _whichever_thread_came_first():
+            limiter.restore_original_limits()
+
+
+@contextmanager
+def _whichever_thread_came_first() -> Iterator[None]:
+    """Newer releases of threadpoolctl ignore all threads but the first that set OpenBLAS's limit."""
+    release = getattr(OpenBLASController, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    yield
+    release(force=True)
 
 
 @contextmanager
@@ -84,8 +104,11 @@ def leaving_no_trace() -> Iterator[None]:
         yield
 
 
-@lru_cache(maxsize=1)
-def _controllers(_modules_loaded: int) -> tuple[Any, Any]:
+def _libraries() -> Any:
     # Finding the libraries takes milliseconds, and only an import can bring a new one.
-    found = ThreadpoolController()
-    return found.select(user_api="blas"), found.select(user_api="openmp")
+    return _controller(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _controller(_modules_loaded: int) -> Any:
+    return ThreadpoolController()

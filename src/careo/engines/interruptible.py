@@ -6,7 +6,7 @@ from typing import Any
 from sklearn import config_context, get_config
 
 from careo.core.candidate import KNOWN_LIBRARIES, library_of, parts_of
-from careo.core.threads import one_openmp_thread
+from careo.core.threads import one_thread_for_this_thread
 
 # Their solvers can take hours on a small table.
 _UNBOUNDED = ("SVC", "SVR", "NuSVC", "NuSVR", "LinearSVC", "LinearSVR")
@@ -22,7 +22,7 @@ def fit_interruptibly(estimator: Any, X: Any, y: Any, arguments: dict[str, Any])
 
     def work() -> None:
         try:
-            with config_context(**config), one_openmp_thread():
+            with config_context(**config), one_thread_for_this_thread():
                 estimator.fit(X, y, **arguments)
         except BaseException as error:
             errors.append(error)

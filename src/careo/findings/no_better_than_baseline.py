@@ -33,6 +33,8 @@ def check(evidence: Evidence) -> Finding | None:
     if not behind:
         return None
     case = "some" if behind[0] is not leader else "unproven" if evidence.loss(leader.mean) < floor else "none"
+    if case == "some" and evidence.earlier("imbalanced-classes"):
+        return None  # By that finding's ranking, such a model may be among the best.
     severities: dict[str, Severity] = {"none": "critical", "unproven": "warning", "some": "info"}
     values: dict[str, Any] = {"case": case, "baseline": baseline, "score": behind[0].mean}
     if case == "unproven" and evidence.loss(leader.mean) < _CLEAR_LEAD * evidence.loss(baseline):

@@ -26,7 +26,7 @@ _OF_ANY_MEASUREMENT = (
     "inner_splits",
 )
 _ON_DATA = (*_OF_ANY_MEASUREMENT, "rank_loss", "collinear_features")
-_ON_PREDICTIONS = ("no_better_than_baseline", "imbalanced_classes", "few_errors", "heavy_tailed_loss", "unstable_model")
+_ON_PREDICTIONS = ("imbalanced_classes", "no_better_than_baseline", "few_errors", "heavy_tailed_loss", "unstable_model")
 _ON_SCORES = (
     "already_fitted",
     "guaranteed_training_score",
