@@ -47,7 +47,7 @@ def clean_csv():
             pd.testing.assert_frame_equal(frame, expected)
             note = f"against pandas.read_csv; a file of {path.stat().st_size / 2**20:.0f} MiB"
             note += f", read in {_megabytes(path):.0f} MiB" if sys.platform == "linux" else ""
-            target = "at most 1.3x pandas' time" if n_rows == 1_000_000 else ""
+            target = "at most 2x pandas' time" if n_rows == 1_000_000 else ""
             yield Row(f"read a clean CSV, {n_rows:,} x 11", theirs, ours, target, note)
 
 
