@@ -61,7 +61,7 @@ def run(splits, log=None, *, neighbours=True, **options):
 def start(folder, splits, n_jobs, neighbours=True):
     """A process that has loaded its code and is about to run the comparison."""
     call = f"run({splits}, {str(folder / 'log')!r}, store={str(folder / 'run')!r}, n_jobs={n_jobs}, {neighbours=})"
-    code = f"import careo.api.compare; from benchmarks.kills import run; print(flush=True); {call}"
+    code = f"import careo.comparison.compare; from benchmarks.kills import run; print(flush=True); {call}"
     process = subprocess.Popen([sys.executable, "-c", code], cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     process.stdout.readline()
     return process

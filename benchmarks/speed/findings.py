@@ -15,7 +15,7 @@ from benchmarks.speed.measure import Row, shared_data
 _CLOCKED = """
 import atexit, os, sys, time
 started = time.perf_counter()
-from careo.api import comparison
+from careo.comparison import result as comparison
 from careo.cli.main import main
 from careo.findings import follow_up
 spent = {}

@@ -20,8 +20,8 @@ from sklearn.tree import DecisionTreeClassifier
 import careo
 from benchmarks.speed.measure import Row, better_of_jobs, shared_data, timed
 from careo.core.candidate import steps_of
-from careo.lineup.candidates import make_candidates
-from careo.reading.intake import make_dataset
+from careo.data.intake import make_dataset
+from careo.models.candidates import make_candidates
 
 SCORERS = {"accuracy": "accuracy", "auc": "roc_auc", "log_loss": "neg_log_loss"}
 

@@ -15,7 +15,7 @@ from benchmarks.speed.measure import Row, shared_data, warm
 
 # Linux keeps the peak of this process alone here; getrusage would report the parent's too.
 _PEAK = """
-import pathlib, sys, careo.reading.table as table
+import pathlib, sys, careo.tables.read as table
 peak = lambda: int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 before = peak()
 table.read_table(sys.argv[1])

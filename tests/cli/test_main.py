@@ -25,7 +25,7 @@ def test_the_demo_shows_a_split_that_reverses_the_answer(cli):
 
 
 def test_a_fault_of_our_own_exits_70(cli, monkeypatch):
-    monkeypatch.setattr("careo.api.demo.demo", lambda: 1 / 0)
+    monkeypatch.setattr("careo.comparison.demo.demo", lambda: 1 / 0)
     outcome = cli("demo")
     assert outcome.code == 70 and "fault in careo" in outcome.err
 

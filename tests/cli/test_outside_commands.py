@@ -102,5 +102,3 @@ def test_dropped_columns_and_ids_are_no_models(cli, cars):
     table.assign(car_id=table.index, fit=table.mpg + 1).to_csv("p.csv", index=False)
     done = cli("import", "p.csv", "--truth", "mpg", "--drop", "weight,power, hp", "--drop", "origin", "--json")
     assert [each["name"] for each in json.loads(done.out)["models"]] == ["fit"]
-    with pytest.raises(careo.InputError, match="Did you mean metrics="):
-        careo.from_predictions("p.csv", truth="mpg", metric="mae")

@@ -13,11 +13,11 @@ from careo.core.dataset import Dataset
 from careo.core.splits import Split
 from careo.core.target import Target
 from careo.core.threads import one_native_thread
+from careo.data.plans.choose import from_indices
 from careo.engines.block import Block
 from careo.engines.protocol import Request
 from careo.engines.refit import Refit
 from careo.engines.registry import find_families
-from careo.planning.given import from_indices
 
 N = 90
 LONE_ROW = 80

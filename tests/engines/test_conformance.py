@@ -8,8 +8,8 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from careo.core.dataset import Dataset
-from careo.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
-from careo.estimators.polynomial import PolynomialTerms
+from careo.models.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
+from careo.models.estimators.polynomial import PolynomialTerms
 from tests.engines.conformance import FEATURES, PLANS, check, check_no_leak, make_data
 
 

@@ -27,8 +27,9 @@ from sklearn.preprocessing import (
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import careo
-from careo.engines.ensembles import kinds, staging
-from careo.engines.likeness import likeness
+from careo.engines import ensembles as kinds
+from careo.engines import ensembles as staging
+from careo.engines.matching import likeness
 from careo.engines.pipeline import columns as pipeline_columns
 from tests.engines.conformance import FEATURES, PLANS, check, check_no_leak, make_data
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import ExtraTreeRegressor
 
 import careo
-from careo.execution import agenda
+from careo.execution import pending as pending
 from tests.execution.probes import Probe, assert_same, compare, fits, table, wait_until
 
 distributed = pytest.importorskip("distributed")
@@ -44,7 +44,7 @@ def test_every_port_is_on_this_machine_only(client):
 
 
 def test_results_are_those_of_one_worker_and_the_data_is_sent_once(client, tmp_path, monkeypatch):
-    monkeypatch.setattr(agenda, "_CELLS_IN_A_BLOCK", 2_000)
+    monkeypatch.setattr(pending, "_CELLS_IN_A_BLOCK", 2_000)
     sent, scatter = [], client.scatter
     monkeypatch.setattr(client, "scatter", lambda data, **options: sent.append(1) or scatter(data, **options))
     models = {

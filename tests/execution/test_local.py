@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from rich.text import Text
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator
@@ -23,15 +24,17 @@ from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import careo
-from careo.execution import agenda, isolation, local, pool, watchdog
-from careo.execution.progress import _Bar
+from careo.execution import local
+from careo.execution import pending as pending
+from careo.execution.processes import isolation, pool
+from careo.execution.processes import isolation as watchdog
 from tests.execution.probes import Probe, assert_same, compare, fits, table
 
 posix = pytest.mark.skipif(os.name != "posix", reason="uses signals")
 
 
 def test_results_do_not_depend_on_the_workers(monkeypatch):
-    monkeypatch.setattr(agenda, "_CELLS_IN_A_BLOCK", 20_000)
+    monkeypatch.setattr(pending, "_CELLS_IN_A_BLOCK", 20_000)
     monkeypatch.setattr(local, "_CELLS_WORTH_THREADS", 0)
     models = {
         "forest": RandomForestRegressor(2, max_depth=2),
@@ -242,16 +245,7 @@ def test_progress_shows_when_asked_and_never_in_a_pipe(capsys):
     compare([Ridge(), Probe(fault="raise")], n_jobs=1)
     assert capsys.readouterr().err == ""
     compare([Ridge(), Probe(fault="raise")], n_jobs=1, progress=True)
-    assert capsys.readouterr().err.split("\r")[-1].strip() == "8/8 fits"
-
-
-def test_time_left_ignores_work_that_was_already_stored():
-    bar = _Bar(1000)
-    bar.advance(900)
-    for second in range(0, 20, 2):
-        bar.advance(1)
-        text = bar.text(second)
-    assert text.endswith("910/1000 fits, 0:03:00 left")
+    assert "8/8 fits" in Text.from_ansi(capsys.readouterr().err).plain
 
 
 @pytest.mark.parametrize("options", [{"n_jobs": 0}, {"timeout": 0}, {"timeout": "5"}, {"executor": "a cluster"}])

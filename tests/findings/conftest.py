@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import careo
-from careo.report.document import Paragraph
-from careo.report.findings import finding_message, opening_paragraphs
-from careo.report.voice import Voice
+from careo.findings.document import finding_message, opening_paragraphs
+from careo.render.document import Paragraph
+from careo.render.translator import Translator
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def worded():
         with warnings.catch_warnings():
             warnings.filterwarnings("error", "careo skipped")
             findings = result.findings
-        for say in (Voice("en"), Voice("es")):
+        for say in (Translator("en"), Translator("es")):
             texts = [finding_message(result._run, finding, say) for finding in findings]
             opening = opening_paragraphs(result._run, Paragraph(""), findings, say)
             for text in (*texts, *(part.text for part in opening)):

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import careo
 from careo.findings import pricing
-from careo.report.voice import Voice
+from careo.render.translator import Translator
 from tests.findings.test_data import honest, visits
 
 
@@ -77,7 +77,7 @@ def test_at_the_noise_floor_only_features_help(rng):
 def test_a_learning_curve_says_how_both_terms_moved(rng):
     table = honest(rng, noise=0.2)
     result = careo.learning_curve("knn", table, "y")
-    (reading,) = (chart.reading for chart in result._document(Voice()).charts() if chart.kind == "decomposition")
+    (reading,) = (chart.reading for chart in result._document(Translator()).charts() if chart.kind == "decomposition")
     known = result.summary().dropna()
     for term in ("variance", "bias2_plus_noise"):
         assert f"from {known[term].iloc[0]:.4f} to {known[term].iloc[-1]:.4f}" in reading

@@ -18,9 +18,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import careo
-from careo.api.findings import _digests, findings_of
-from careo.findings import follow_up, overfitting
-from careo.findings.finding import CODES
+from careo.execution import schedule
+from careo.findings.rules import RULES, overfitting
+from careo.findings.search import _digests, findings_of
 
 CONTAINERS = {
     "array": lambda X: X,
@@ -121,8 +121,8 @@ def test_findings_come_in_order_of_importance(rng):
 
 
 def test_nothing_is_refitted_until_findings_are_read_and_then_once(rng, monkeypatch):
-    runs, execute = [], follow_up.execute
-    monkeypatch.setattr(follow_up, "execute", lambda experiment: runs.append(experiment) or execute(experiment))
+    runs, execute = [], schedule.execute
+    monkeypatch.setattr(schedule, "execute", lambda experiment: runs.append(experiment) or execute(experiment))
     assert careo.compare("linear", *flawed(rng), cv=5, findings=False).to_dict()["findings"] == []
     result = careo.compare("linear", *flawed(rng), cv=5)
     result.summary()
@@ -136,7 +136,7 @@ def test_a_stored_run_keeps_its_findings_and_a_rerun_does_not_price_them_again(r
     findings = careo.compare("linear", X, y, cv=5, store=tmp_path / "run").findings
     assert findings[0].values["price"] and careo.load(tmp_path / "run").findings == findings
     with monkeypatch.context() as patched:
-        patched.delattr(follow_up, "execute")
+        patched.delattr(schedule, "execute")
         assert careo.compare("linear", X, y, cv=5, store=tmp_path / "run").findings == findings
     grown = careo.load(tmp_path / "run").add("knn:k=1", X, y).findings
     assert (grown[0], grown[-1].code) == (findings[0], "guaranteed-training-score")
@@ -160,17 +160,13 @@ def test_findings_on_the_data_outlast_a_model_added_without_the_data(rng):
 
 
 def test_a_fault_in_one_rule_is_shown_and_costs_only_that_rule(rng, monkeypatch):
-    monkeypatch.setattr(overfitting, "check", lambda evidence: 1 / 0)
+    monkeypatch.setitem(RULES, "overfitting", replace(overfitting.RULE, check=lambda context: 1 / 0))
     with pytest.warns(RuntimeWarning, match="overfitting.*ZeroDivisionError"):
         assert careo.compare("linear", *flawed(rng), cv=5).findings[0].code == "leaking-column"
 
 
 def test_the_rules_for_a_run_without_data_load_no_fitting_library():
-    script = (
-        "import importlib, sys; from careo.findings import rules\n"
-        "for rule in (*rules._ON_PREDICTIONS, *rules._ON_SCORES): importlib.import_module('careo.findings.' + rule)\n"
-        "print({'sklearn', 'numba', 'dask', 'scipy.stats'} & set(sys.modules))"
-    )
+    script = "import sys, careo.findings.rules\nprint({'sklearn', 'numba', 'dask', 'scipy.stats'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
@@ -185,7 +181,7 @@ def test_no_findings_skips_them(cli, rng, tmp_path):
 @pytest.mark.parametrize(("lang", "heading"), [("en", "What to do"), ("es", "Qué hacer")])
 def test_every_code_is_explained(cli, lang, heading):
     listing = cli("explain", "--lang", lang).out
-    for code in CODES:
+    for code in RULES:
         outcome = cli("explain", code, "--lang", lang)
         assert outcome.code == 0 and heading in outcome.out and code in listing
 
@@ -197,7 +193,7 @@ def test_an_unknown_code_gets_the_nearest(cli):
 
 def test_the_manual_lists_every_code():
     page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text("utf-8")
-    assert [code for code in CODES if f"`{code}`" not in page] == []
+    assert [code for code in RULES if f"`{code}`" not in page] == []
 
 
 def test_the_first_sentences_give_both_answers(rng):

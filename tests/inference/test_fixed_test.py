@@ -7,8 +7,8 @@ from careo.core.metrics import BUILT_IN, Metric, Sample
 from careo.core.predictions import Predictions
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
-from careo.inference.exact_rates import paired_rate_interval, rate_interval, sign_test
-from careo.inference.fixed_test import FixedTest
+from careo.inference.fixed.exact_rates import paired_rate_interval, rate_interval, sign_test
+from careo.inference.fixed.intervals import FixedTest
 from careo.store.memory import MemoryStore
 from careo.store.pieces import Piece, Record
 from careo.store.run import Run

@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import careo
 from careo.core.metrics import BUILT_IN
-from careo.inference import shapes
+from careo.inference import confidence as shapes
 from careo.inference.multiplicity import holm, max_t
 
 PAIR = {"linear": LinearRegression(), "3-NN": KNeighborsRegressor(3)}

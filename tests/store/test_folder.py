@@ -11,8 +11,7 @@ from sklearn.linear_model import Ridge
 import careo
 from careo.core.candidate import ModelInfo
 from careo.store import disk
-from careo.store.folder import read_run, write_run
-from careo.store.keeping import extend, save
+from careo.store.folder import extend, read_run, save, write_run
 from tests.execution.probes import Probe, assert_same, compare, fits, table
 
 MODELS = {"../probe": Probe(), "ridge/é": Ridge()}

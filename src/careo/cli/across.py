@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from careo.cli.import_ import direction_option, drop_option
-from careo.cli.output import Output, file_output_options
-from careo.cli.tables import read_shown, reading_options
+from careo.cli.options.output import Output, file_output_options
+from careo.cli.options.tables import reading_options
 from careo.core.errors import InputError
 
 
@@ -23,13 +23,13 @@ from careo.core.errors import InputError
 @file_output_options
 def command(sources: tuple[str, ...], reading: dict[str, Any], output: Output, **rest: Any) -> None:
     """Rank models over several data sets: from a FILE of data sets by models, or from one RUN folder for each."""
-    from careo.api.across import across_datasets
+    from careo.analyses.across.result import across_datasets
 
     if len({Path(each).resolve() for each in sources}) < len(sources):
         raise InputError("a run is named twice. Each data set counts once.")
     is_table = len(sources) == 1 and not Path(sources[0]).is_dir()
     scores = sources[0] if is_table else dict(zip(_dataset_names(sources), sources, strict=True))
-    output.show(across_datasets(scores, **rest, **reading, reader=read_shown))
+    output.show(across_datasets(scores, **rest, **reading))
 
 
 def _dataset_names(folders: tuple[str, ...]) -> list[str]:

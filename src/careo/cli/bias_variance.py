@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from careo.cli.analysis import analysis_options
+from careo.cli.options.fitting import analysis_options
 
 
 @click.command("bias-variance")
@@ -14,6 +14,6 @@ from careo.cli.analysis import analysis_options
 )
 def command(**arguments: Any) -> Any:
     """Split each model's loss on FILE into variance and bias² plus noise, and bound the noise."""
-    from careo.api.bias_variance import bias_variance
+    from careo.analyses.bias_variance.result import bias_variance
 
     return bias_variance(**arguments)

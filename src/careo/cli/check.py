@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from careo.cli.models import model_options
-from careo.cli.output import Output, file_output_options
-from careo.cli.plans import plan_options
-from careo.cli.tables import table_options
+from careo.cli.options.fitting import plan_options
+from careo.cli.options.models import model_options
+from careo.cli.options.output import Output, file_output_options
+from careo.cli.options.tables import table_options
 
 
 @click.command("check")
@@ -19,6 +19,6 @@ from careo.cli.tables import table_options
 @file_output_options
 def command(table: dict[str, Any], models: dict[str, Any], output: Output, **rest: Any) -> None:
     """Show how FILE is read, and what `careo compare` would do with it."""
-    from careo.api.check import check
+    from careo.comparison.check import check
 
     output.show(check(**table, **models, **rest))

@@ -2,11 +2,11 @@
 
 import click
 
-from careo.cli.output import print_out
+from careo.cli.options.output import print_out
 from careo.core.errors import unknown
-from careo.findings.finding import CODES
-from careo.report.explain import explanation, list_of_codes
-from careo.report.voice import LANGUAGES, Voice, language_of_locale
+from careo.findings.document import explanation, list_of_codes
+from careo.findings.rules import RULES
+from careo.render.translator import LANGUAGES, Translator, language_of_locale
 
 
 @click.command("explain")
@@ -14,12 +14,12 @@ from careo.report.voice import LANGUAGES, Voice, language_of_locale
 @click.option("--lang", type=click.Choice(LANGUAGES), help="Language; by default the locale's.")
 def command(code: str | None, lang: str | None) -> None:
     """Give the reasoning behind the finding CODE, or list all codes."""
-    say = Voice(lang or language_of_locale())
+    say = Translator(lang or language_of_locale())
     if code is None:
         print_out(list_of_codes(say))
         return
     # A code copied from a result may bring its colon along.
     wanted = code.strip(" :[]").lower().replace("_", "-")
-    if wanted not in CODES:
-        raise unknown("finding", code, CODES)
+    if wanted not in RULES:
+        raise unknown("finding", code, RULES)
     print_out(explanation(wanted, say))

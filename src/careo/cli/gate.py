@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from careo.cli.output import Output, file_output_options
+from careo.cli.options.output import Output, file_output_options
 from careo.core.errors import InputError
 
 
@@ -21,10 +21,10 @@ def command(run: str, markdown: bool, output: Output, **rest: Any) -> int:
 
     Exits with 0 for a pass, 1 for a fail, 3 if the data cannot tell, and 2 for bad input.
     """
-    from careo.api.gate import gate
+    from careo.comparison.gate import gate
 
     if markdown and output.as_json:
         raise InputError("choose --json or --markdown. To have both, write one to a file: -o gate.md.")
     result = gate(run, **rest)
-    output.show(result, markdown=markdown)
+    output.show_stored(result, markdown=markdown)
     return result.exit_code

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from careo.cli.output import Output, comparison_output_options
-from careo.cli.tables import list_option, read_shown, reading_options
+from careo.cli.options.output import Output, comparison_output_options
+from careo.cli.options.tables import list_option, reading_options
 from careo.core.errors import InputError
-from careo.reading.names import listed_names
+from careo.core.names import listed_names
 
 if TYPE_CHECKING:
-    from careo.api.result import Result
+    from careo.render.result import Result
 
 direction_option = click.option(
     "--higher-is-better/--lower-is-better", default=None, help="For scores of a metric that is not built in."
@@ -58,14 +58,17 @@ def command(
     """
 
     given = {key: value for key, value in options.items() if value not in (None, ())}
-    result = _imported(files, metrics, item_scores, given, reading | {"reader": read_shown})
-    output.show(result, folder=given.get("store") or given.get("into"))
+    result = _imported(files, metrics, item_scores, given, reading)
+    if "into" in given:
+        output.show_stored(result, folder=given["into"])
+    else:
+        output.show_new(result, given.get("store"))
 
 
 def _imported(
     files: tuple[str, ...], metrics: tuple[str, ...], item_scores: bool, given: dict[str, Any], reading: dict[str, Any]
 ) -> "Result":
-    from careo.api.outside import from_item_scores, from_predictions, from_scores
+    from careo.outside.importing import from_item_scores, from_predictions, from_scores
 
     if not item_scores and given.keys().isdisjoint({"n_train", "n_test"}):
         _refuse(given.keys() & {"higher_is_better"}, "predictions")

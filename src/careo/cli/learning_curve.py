@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from careo.cli.analysis import analysis_options
+from careo.cli.options.fitting import analysis_options
 
 
 def _numbers(text: str) -> list[int]:
@@ -19,6 +19,6 @@ def _numbers(text: str) -> list[int]:
 @click.option("--sizes", type=_numbers, metavar="N,N", help="Numbers of training rows; by default five.")
 def command(**arguments: Any) -> Any:
     """Measure error and variance against the number of rows of FILE, and say whether more would help."""
-    from careo.api.learning_curve import learning_curve
+    from careo.analyses.learning_curve.result import learning_curve
 
     return learning_curve(**arguments)

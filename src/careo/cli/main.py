@@ -3,22 +3,23 @@
 import atexit
 import gc
 import os
+import shlex
 import signal
 import socket
 import sys
 import threading
 import time
 import traceback
+from collections import Counter
 from importlib import import_module
+from pathlib import Path, PureWindowsPath
 
 import click
 
 from careo import __version__
-from careo.cli.arguments import command_line, parsed
 from careo.core.errors import InputError
-from careo.report.invocation import Invocation, invocation
-from careo.report.literal import printable
-from careo.report.streams import tell, write_to
+from careo.core.names import printable
+from careo.render.literal import tell, write_to
 
 # Each is `command` in the module of its name. Summaries stand here so that --help imports none of them.
 COMMANDS = {
@@ -39,6 +40,12 @@ COMMANDS = {
 BAD_INPUT, OWN_FAULT, INTERRUPTED = 2, 70, 130
 _SECONDS_TO_END_IN_GOOD_ORDER = 1.5
 
+_FILES = {"file", "files", "holdout", "models_from", "reports", "data", "splits", "truth", "sources", "path"}
+
+# A later setting may override an earlier one, but whoever names two columns or files means both.
+_NAMING = ("COLUMN", "FILE", "FILE|RUN", "LABEL", "MODEL", "NAME")
+_STAND_INS = {"folder": "RUN", "store": "RUN", "into": "RUN", "run": "RUN", "scheduler": "ADDRESS"}
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -55,9 +62,7 @@ class _Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if command is not None and not ctx.resilient_parsing:
-            typed = parsed(command, rest)
-            token = invocation.set(Invocation(command_line(args, typed), next(iter(typed.get("lang", ())), None)))
-            ctx.call_on_close(lambda: invocation.reset(token))
+            ctx.meta["command"] = command_line(args, parsed(command, rest))
         return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -121,3 +126,34 @@ def main(arguments: list[str] | None = None) -> None:
         tell("Error: this is a fault in careo, not in your input. Please report it.")
         code = OWN_FAULT
     sys.exit(code or 0)
+
+
+def parsed(command: click.Command, arguments: list[str]) -> dict[str, list[str]]:
+    """What was typed for each parameter. Refuses a second value that click would silently put in the first's place."""
+    context = click.Context(command, resilient_parsing=True, ignore_unknown_options=True)
+    values, _, order = command.make_parser(context).parse_args(list(arguments))
+    for option, times in Counter(order).items():
+        if times > 1 and isinstance(option, click.Option) and not option.multiple and option.metavar in _NAMING:
+            raise click.UsageError(f"{option.opts[-1]} is given {times} times, but takes one value.")
+    listed = {name: value if isinstance(value, list | tuple) else [value] for name, value in values.items()}
+    return {name: [each for each in texts if isinstance(each, str)] for name, texts in listed.items()}
+
+
+def command_line(arguments: list[str], typed: dict[str, list[str]]) -> str:
+    """As a shell would take it, but with files known by their names alone, and no folder or address."""
+    shown = {}
+    for name, texts in typed.items():
+        for text in filter(None, texts):
+            if name in _STAND_INS:
+                shown[text] = _STAND_INS[name]
+            elif name in _FILES:
+                shown[text] = "RUN" if Path(text).is_dir() else PureWindowsPath(text).name  # It knows both separators.
+
+    def hidden(argument: str) -> str:
+        for text, stand_in in shown.items():
+            flag = argument.removesuffix(text)
+            if argument.endswith(text) and (flag in ("", "-o") or (flag.startswith("--") and flag.endswith("="))):
+                return flag + stand_in
+        return argument
+
+    return shlex.join(["careo", arguments[0], *map(hidden, arguments[1:])])

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from careo.cli.analysis import analysis_options
-from careo.cli.output import Output, file_output_options
+from careo.cli.options.fitting import analysis_options
+from careo.cli.options.output import Output, file_output_options
 
 
 @click.command("optimism")
@@ -15,7 +15,7 @@ from careo.cli.output import Output, file_output_options
 @file_output_options
 def _without_data(output: Output, **arguments: Any) -> None:
     """Give least squares' exact training and test errors, and the parameters that so many rows afford."""
-    from careo.api.optimism_curve import optimism_curve
+    from careo.analyses.optimism.exact import optimism_curve
 
     output.show(optimism_curve(**arguments))
 
@@ -37,6 +37,6 @@ def command(**arguments: Any) -> Any:
     With no data, `careo optimism --rows N [--noise-sd SD] [--gap GAP]` gives least squares' exact curves,
     and the parameters that N rows afford.
     """
-    from careo.api.optimism import optimism
+    from careo.analyses.optimism.result import optimism
 
     return optimism(**arguments)

@@ -2,7 +2,7 @@
 
 import click
 
-from careo.cli.output import Output, comparison_file_output_options
+from careo.cli.options.output import Output, comparison_file_output_options
 
 
 @click.command("report")
@@ -10,6 +10,6 @@ from careo.cli.output import Output, comparison_file_output_options
 @comparison_file_output_options
 def command(folder: str, output: Output) -> None:
     """Show the run that is stored in FOLDER, or write its report."""
-    from careo.api.load import load
+    from careo.comparison.result import load
 
-    output.show(load(folder))
+    output.show_stored(load(folder))

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from careo.cli.models import model_options
-from careo.cli.output import Output, file_output_options
-from careo.cli.workers import worker_options
+from careo.cli.options.fitting import worker_options
+from careo.cli.options.models import model_options
+from careo.cli.options.output import Output, file_output_options
 from careo.core.errors import InputError
 
 _ROWS, _NOISE_SD = 60, 0.3
@@ -42,8 +42,8 @@ def command(
 
     Without --model, these are polynomials of degree 1 to 9; with several inputs, linear, knn and tree.
     """
-    from careo.analysis.world import fixed_inputs, width_of
-    from careo.api.simulate import simulate
+    from careo.analyses.simulation.result import simulate
+    from careo.analyses.simulation.world import fixed_inputs, width_of
 
     world: dict[str, Any] = {"noise_sd": _NOISE_SD, **_world(truth)}
     world |= {key: value for key, value in given.items() if value is not None}
@@ -57,8 +57,8 @@ def command(
 
 
 def _world(truth: str) -> dict[str, Any]:
-    from careo.analysis.truths import TRUTHS, named_truth
-    from careo.lineup.models_file import run_file
+    from careo.analyses.simulation.world import TRUTHS, named_truth
+    from careo.cli.options.models import run_file
 
     if not truth.lower().endswith(".py"):
         named = named_truth(truth)

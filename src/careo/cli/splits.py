@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from careo.cli.plans import plan_options
-from careo.cli.tables import table_options
+from careo.cli.options.fitting import plan_options
+from careo.cli.options.tables import table_options
 from careo.core.errors import InputError
-from careo.report.streams import tell
+from careo.render.literal import tell
 
 
 class _OfTableOrRun(click.Command):
@@ -38,7 +38,7 @@ def command(path: str, table: dict[str, Any], **rest: Any) -> None:
     careo splits data.csv --target y -o splits.csv
     careo splits run/ -o splits.csv [--predictions FILE] [--scores FILE]
     """
-    from careo.api.export import export_splits
+    from careo.outside.exporting import export_splits
 
     given = click.get_current_context().params
     if Path(path).resolve() in [Path(given[key]).resolve() for key in ("file", "holdout") if given.get(key)]:
@@ -52,7 +52,7 @@ def command(path: str, table: dict[str, Any], **rest: Any) -> None:
 @click.option("--predictions", metavar="FILE")
 @click.option("--scores", metavar="FILE")
 def _of_run(sources: tuple[str, ...], **files: Any) -> None:
-    from careo.api.export import export
+    from careo.outside.exporting import export
 
     if len(sources) != 1 or Path(sources[0]).is_file():
         raise InputError("a table needs --target. A run's folder takes only -o, --predictions and --scores.")
@@ -62,7 +62,7 @@ def _of_run(sources: tuple[str, ...], **files: Any) -> None:
 
 
 def _say_written(paths: list[Path]) -> None:
-    from careo.report.voice import Voice, language_of_locale
+    from careo.render.translator import Translator, language_of_locale
 
     for path in paths:
-        tell(Voice(language_of_locale())("common.wrote", path=path))
+        tell(Translator(language_of_locale())("common.wrote", path=path))

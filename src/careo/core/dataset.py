@@ -10,7 +10,7 @@ import narwhals as nw
 import numpy as np
 
 from careo.core.arrays import Array, Ints
-from careo.core.note import Note
+from careo.core.plain import Note
 from careo.core.target import Target
 
 Role: TypeAlias = Literal["number", "category", "date", "text", "constant", "identifier"]

@@ -1,16 +1,23 @@
-"""Values as strict JSON holds them."""
+"""Values as strict JSON holds them, and notes for the user that are made of those."""
 
 import dataclasses
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+
+@dataclass(frozen=True)
+class Note:
+    key: str
+    """`topic.name` of a message in the catalogues."""
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """Plain JSON values, so that a stored run keeps them."""
 
 
 def plain(value: Any) -> Any:
     """Lists, dicts, text and finite numbers only; NaN and infinities become None."""
-    if isinstance(value, np.ndarray | np.generic):
+    if type(value).__module__.startswith("numpy") and hasattr(value, "tolist"):
         value = value.tolist()
     if dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -23,10 +23,9 @@ from careo.engines.fit_inputs import (
     takes_labels,
     weight_arguments,
 )
+from careo.engines.fit_threads import fit_interruptibly, on_spare_cores
 from careo.engines.inner_splits import bind_inner_splits
-from careo.engines.interruptible import fit_interruptibly
 from careo.engines.protocol import Answer, Request
-from careo.engines.spare_cores import on_spare_cores
 
 _LIKELIEST = (
     ("sklearn", "RandomForestClassifier"),

@@ -12,8 +12,8 @@ from careo.core.arrays import Array
 from careo.core.candidate import library_of, steps_of
 from careo.core.errors import InputError
 from careo.core.target import Target
+from careo.data.plans.choose import forward_splits
 from careo.engines.fit_inputs import group_arguments, is_group_splitter
-from careo.planning.forward import forward_splits
 
 Pairs = list[tuple[Array, Array]]
 

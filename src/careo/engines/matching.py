@@ -1,12 +1,14 @@
 """Recognising the estimators that an engine can stand in for. A subclass or an unknown option never matches."""
 
 import inspect
-from collections.abc import Collection
+import pickle
+from collections.abc import Collection, Hashable
 from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.preprocessing import StandardScaler
 
 from careo.core.arrays import Array
@@ -47,3 +49,22 @@ def is_positive(value: object, *, whole: bool = False) -> bool:
 @cache
 def _defaults(kind: type) -> dict[str, Any]:
     return {name: parameter.default for name, parameter in inspect.signature(kind).parameters.items()}
+
+
+def likeness(thing: Any, *, but: Collection[str] = ()) -> Hashable:
+    """Equal for things of one class with equal parameters, apart from those named. In doubt, unequal."""
+    kind: Any = type(thing)
+    if thing is None or kind in (str, int, bool, float):
+        return kind, repr(thing)
+    if kind in (list, tuple):
+        return kind, tuple(map(likeness, thing))
+    if kind is dict:
+        return kind, likeness(list(thing.items()))
+    # A class with its own way of cloning, such as FrozenEstimator, may carry more than its parameters.
+    if getattr(kind, "__sklearn_clone__", None) is BaseEstimator.__sklearn_clone__:
+        parameters = {name: value for name, value in thing.get_params(deep=False).items() if name not in but}
+        return kind, likeness(parameters), likeness(getattr(thing, "_sklearn_output_config", None))
+    try:
+        return kind, pickle.dumps(thing)
+    except Exception:
+        return kind, id(thing)

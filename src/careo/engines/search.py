@@ -19,12 +19,12 @@ from careo.core.seeding import global_seed, split_seed
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
 from careo.engines.block import Block
-from careo.engines.dispatch import Dispatch
 from careo.engines.fit_inputs import splits_by_group
 from careo.engines.fitting import describe_choice
 from careo.engines.inner_splits import has_inner_splits, inner_splits
 from careo.engines.matching import is_default
 from careo.engines.protocol import Answer, Engine, Request
+from careo.engines.registry import Dispatch
 
 _SCORERS = {
     "accuracy": "accuracy",

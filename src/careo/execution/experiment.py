@@ -9,6 +9,7 @@ from careo.core.dataset import Dataset
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
 from careo.core.splits import SplitPlan
+from careo.render.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Workers:
     executor: Any = None
     """A Dask client, or None for this machine."""
     timeout: float | None = None
-    progress: bool | None = None
+    progress: Progress = field(default_factory=Progress)
     engine: str = "auto"
 
     def __post_init__(self) -> None:

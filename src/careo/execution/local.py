@@ -9,15 +9,14 @@ from functools import cached_property
 
 from careo.core.candidate import KNOWN_LIBRARIES
 from careo.core.errors import InputError
-from careo.core.threads import one_native_thread
+from careo.core.threads import ThreadGroup, one_native_thread
 from careo.engines.registry import Family
-from careo.execution.backlog import Backlog, Pace
-from careo.execution.crew import Crew
 from careo.execution.experiment import Workers
-from careo.execution.isolation import Isolation
 from careo.execution.own_code import modules_behind, package_of
-from careo.execution.parcel import CannotSend, can_travel, pack
-from careo.execution.pool import POOL
+from careo.execution.pending import Pace, TaskQueue
+from careo.execution.processes.isolation import IsolatedFits
+from careo.execution.processes.pickled_job import CannotSend, can_travel, pack
+from careo.execution.processes.pool import POOL
 from careo.execution.worker import Done, Job, Task, Worker
 
 # What importing scikit-learn costs. Fits go on here meanwhile, so only an idle core pays it.
@@ -43,7 +42,7 @@ class LocalExecutor:
         self._job, self._workers, self._cores = job, workers, job.request.threads
         self._worker, self._pace = Worker(job), Pace()
         self._deliver, self._lock = deliver, threading.Lock()
-        self._isolation: Isolation | None = None
+        self._isolation: IsolatedFits | None = None
         self._stays_here = workers.n_jobs in (1, None) and workers.timeout is None
         self._risky: dict[Family, bool] = {}
 
@@ -57,13 +56,13 @@ class LocalExecutor:
             self._risky[family] = self._is_risky(family)
         with one_native_thread():
             self._in_threads([task for task in tasks if task.family.engine.batched])
-            risky = Backlog((task for task in fits if self._risky[task.family] and self._travels(task)), self._pace)
-            safe = Backlog((task for task in fits if not self._risky[task.family]), self._pace)
+            risky = TaskQueue((task for task in fits if self._risky[task.family] and self._travels(task)), self._pace)
+            safe = TaskQueue((task for task in fits if not self._risky[task.family]), self._pace)
             if not self._stays_here and (risky or (self._cores > 1 and len(safe) > 1)):
                 self._with_processes(risky, safe)
             self._here(safe)
             self._here(risky)
-            self._here(Backlog((t for t in fits if self._risky[t.family] and not self._travels(t)), self._pace))
+            self._here(TaskQueue((t for t in fits if self._risky[t.family] and not self._travels(t)), self._pace))
 
     def close(self) -> None:
         if self._isolation:
@@ -74,15 +73,15 @@ class LocalExecutor:
             self._pace.note(task, done)
             self._deliver(done)
 
-    def _here(self, backlog: Backlog, until: Callable[[], bool] = lambda: False) -> None:
-        while not until() and (taken := backlog.take()):
+    def _here(self, waiting: TaskQueue, until: Callable[[], bool] = lambda: False) -> None:
+        while not until() and (taken := waiting.take()):
             self._finish(taken[0], self._worker.run(taken[0]))
 
     def _in_threads(self, tasks: list[Task]) -> None:
-        backlog, count = Backlog(tasks, self._pace), min(self._cores, len(tasks))
+        waiting, count = TaskQueue(tasks, self._pace), min(self._cores, len(tasks))
         count = min(count, max(2, _CELLS_IN_FLIGHT // max([1, *(task.cells for task in tasks)])))
         if count < 2 or sum(task.cells for task in tasks) < _CELLS_WORTH_THREADS:
-            self._here(backlog)
+            self._here(waiting)
             return
         # One family at a time, since each may use all cores to prepare.
         for family in dict.fromkeys(task.family for task in tasks):
@@ -90,39 +89,39 @@ class LocalExecutor:
 
         def work() -> None:
             with one_native_thread():  # OpenMP keeps its limit for each thread.
-                self._here(backlog, until=lambda: crew.has_failed)
+                self._here(waiting, until=lambda: threads.has_failed)
 
-        with Crew() as crew:
+        with ThreadGroup() as threads:
             for _ in range(count - 1):
-                crew.start(work)
+                threads.start(work)
             work()
 
-    def _with_processes(self, risky: Backlog, safe: Backlog) -> None:
+    def _with_processes(self, risky: TaskQueue, safe: TaskQueue) -> None:
         """Safe fits start here at once. Processes take over when they are ready, if they are worth starting."""
         started, handed_over, done_here = time.perf_counter(), threading.Event(), threading.Event()
         free_cores = threading.Semaphore(self._cores - 1)
 
-        def scout() -> None:
+        def start_processes() -> None:
             while not (self._pool_pays(risky, safe, time.perf_counter() - started) and POOL.warm_up()):
-                if crew.has_failed or (not risky and not safe):
+                if threads.has_failed or (not risky and not safe):
                     return
                 (time.sleep if risky else done_here.wait)(_SECONDS_BETWEEN_LOOKS)
             if self._isolation is None:
-                self._isolation = Isolation(self._job, pack(self._job, self._homebound), self._workers.timeout)
+                self._isolation = IsolatedFits(self._job, pack(self._job, self._unpicklable), self._workers.timeout)
             self._isolation.reserve(1)
             handed_over.set()
             for _ in range(min(self._cores, len(risky) + len(safe))):
-                crew.start(lane)
+                threads.start(feed_a_process)
 
-        def lane() -> None:
+        def feed_a_process() -> None:
             assert self._isolation
             with free_cores:
-                while not crew.has_failed and (batch := risky.take(self._cores) or safe.take(self._cores)):
+                while not threads.has_failed and (batch := risky.take(self._cores) or safe.take(self._cores)):
                     self._isolation.run(batch, self._finish)
 
-        def try_scout() -> None:
+        def try_processes() -> None:
             try:
-                scout()
+                start_processes()
             except (CannotSend, OSError) as error:
                 if self._workers.timeout is not None:
                     raise InputError(
@@ -131,17 +130,17 @@ class LocalExecutor:
                     ) from error
                 self._stays_here = True
 
-        with Crew(on_failure=lambda: self._isolation.abort() if self._isolation else None) as crew:
-            crew.start(try_scout)
+        with ThreadGroup(on_failure=lambda: self._isolation.abort() if self._isolation else None) as threads:
+            threads.start(try_processes)
             try:
                 if not self._isolation:
-                    self._here(safe, until=lambda: handed_over.is_set() or crew.has_failed)
+                    self._here(safe, until=lambda: handed_over.is_set() or threads.has_failed)
             finally:
                 POOL.seconds_without += time.perf_counter() - started
                 done_here.set()
                 free_cores.release()
 
-    def _pool_pays(self, risky: Backlog, safe: Backlog, elapsed: float) -> bool:
+    def _pool_pays(self, risky: TaskQueue, safe: TaskQueue, elapsed: float) -> bool:
         if risky or self._isolation:
             return True
         if POOL.is_started:
@@ -162,10 +161,10 @@ class LocalExecutor:
         return self._job.data.n_rows > _ROWS_SAFE_TO_SQUARE and any(name.startswith(_SQUARING) for name in modules)
 
     def _travels(self, task: Task) -> bool:
-        return self._homebound.isdisjoint(task.family.members)
+        return self._unpicklable.isdisjoint(task.family.members)
 
     @cached_property
-    def _homebound(self) -> set[int]:
+    def _unpicklable(self) -> set[int]:
         """The candidates that cannot be pickled. With a timeout none may stay, and packing says why."""
         if self._workers.timeout is not None:
             return set()

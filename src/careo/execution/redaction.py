@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from careo.core.privacy import HIDDEN, is_secret_name, without_secrets
+from careo.data.column_names import is_identifying
+from careo.data.columns import series_of, words_of
 from careo.execution.experiment import Experiment
-from careo.reading.column_names import is_identifying
-from careo.reading.columns import series_of, words_of
 from careo.store.pieces import Piece
 
 _QUOTED = re.compile(r"""(?<!\w)'([^']*)'|"([^"]*)\"""")

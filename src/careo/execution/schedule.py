@@ -12,13 +12,12 @@ from joblib import cpu_count
 from careo.core.splits import HOLDOUT
 from careo.engines.protocol import Request
 from careo.engines.registry import Family, find_families
-from careo.execution.agenda import Agenda
 from careo.execution.experiment import Experiment, Workers
 from careo.execution.local import LocalExecutor
-from careo.execution.progress import progress_bar
+from careo.execution.pending import PendingFits
 from careo.execution.worker import Done, Job
 from careo.store.memory import MemoryStore
-from careo.store.origin import describe_origin
+from careo.store.origin import Origin, library_versions
 from careo.store.pieces import Store
 from careo.store.run import Run
 
@@ -55,18 +54,18 @@ def execute(
     estimators = [candidate.estimator for candidate in candidates]
     families = find_families(estimators, data, request, share=workers.engine == "auto")
     models = tuple(candidate.info() for candidate in candidates)
-    origin = describe_origin(experiment.seed)
+    origin = Origin(seed=experiment.seed, versions=library_versions())
     run = Run(data.target, plan, experiment.metrics, models, store or MemoryStore(), data.notes, origin)
 
     start = HOLDOUT if plan.holdout else 0
     with ExitStack() as stack:
-        advance = advance or stack.enter_context(progress_bar(workers.progress, (len(plan) - start) * len(models)))
-        agenda = Agenda(experiment, run.store, advance)
+        advance = advance or stack.enter_context(workers.progress.bar((len(plan) - start) * len(models)))
+        pending = PendingFits(experiment, run.store, advance)
         job = Job(data, candidates, experiment.metrics, request)
-        executor = stack.enter_context(closing(_executor(job, workers, agenda.finish)))
+        executor = stack.enter_context(closing(_executor(job, workers, pending.finish)))
         for stop in (*(steering.stops if steering else ()), len(plan)):
-            executor.run(agenda.tasks(families, range(start, stop)))
-            while refits := agenda.refits():
+            executor.run(pending.tasks(families, range(start, stop)))
+            while refits := pending.refits():
                 executor.run(refits)
             run, start = replace(run, plan=plan.take(range(stop))), stop
             if steering and stop < len(plan):

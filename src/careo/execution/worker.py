@@ -14,10 +14,10 @@ from careo.core.dataset import Dataset
 from careo.core.metrics import BuiltInMetric, Metric, Sample
 from careo.core.predictions import Predictions
 from careo.engines.block import Block
+from careo.engines.fit_threads import THREADS_OF_THIS_FIT
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.refit import Refit
 from careo.engines.registry import Family
-from careo.engines.spare_cores import THREADS_OF_THIS_FIT
 from careo.store.pieces import Piece, Record, Remark, Side, remarks_only
 
 # A metric's temporary arrays are as large as what it scores.

@@ -7,31 +7,6 @@ from typing import Any, Literal, TypeAlias
 Severity: TypeAlias = Literal["info", "warning", "critical"]
 """A critical finding changes the answer, and stands in the verdict."""
 
-CODES = (
-    "leaking-column",
-    "already-fitted",
-    "hidden-groups",
-    "time-order",
-    "duplicate-rows",
-    "identifier-column",
-    "inner-splits",
-    "no-better-than-baseline",
-    "imbalanced-classes",
-    "rank-loss",
-    "exaggerated-gap",
-    "atypical-holdout",
-    "few-errors",
-    "heavy-tailed-loss",
-    "overfitting",
-    "collinear-features",
-    "unstable-model",
-    "misleading-training-rank",
-    "test-below-train",
-    "guaranteed-training-score",
-    "skipped-check",
-)
-"""In order of importance."""
-
 
 @dataclass(frozen=True)
 class Finding:

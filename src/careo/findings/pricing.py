@@ -7,16 +7,15 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from careo.core.arrays import Ints
 from careo.core.dataset import Dataset
+from careo.core.model_kinds import is_linear
 from careo.core.splits import SplitPlan
-from careo.findings.evidence import Evidence
+from careo.findings.context import RuleContext
 from careo.findings.finding import Severity
 from careo.findings.follow_up import candidates_named, fresh_splits, if_possible, mean_scores, rerun, same_splits
-from careo.findings.model_kinds import is_linear
-from careo.findings.table import level_codes
+from careo.findings.sample import level_codes
 from careo.inference.difference import difference
 from careo.inference.standings import Standing, standings
 from careo.store.run import Run
@@ -48,16 +47,16 @@ def severity_of(price: Price | None) -> Severity:
     return "critical" if price.effect in ("score", "winner") else "info"
 
 
-def without(evidence: Evidence, positions: Sequence[int], models: Sequence[Standing] = ()) -> Price | None:
+def without(context: RuleContext, positions: Sequence[int], models: Sequence[Standing] = ()) -> Price | None:
     """The price of having these columns, on the same splits."""
-    leaders = _contenders(evidence, models or evidence.learners)
+    leaders = _contenders(context, models or context.learners)
     with if_possible():
-        plan = same_splits(evidence)
-        after = _rerun(evidence, leaders, _silenced(evidence, positions), plan)
-        price = _judged(evidence, leaders, after, either_way=True)
-        if price and plan.splits == evidence.run.plan.splits[: len(plan)]:
-            was = evidence.run.scores(evidence.metric)[: len(plan), [evidence.run.index(m) for m in price.models]]
-            now = after.scores(evidence.metric)[:, [after.index(model) for model in price.models]]
+        plan = same_splits(context)
+        after = _rerun(context, leaders, _silenced(context, positions), plan)
+        price = _judged(context, leaders, after, either_way=True)
+        if price and plan.splits == context.run.plan.splits[: len(plan)]:
+            was = context.run.scores(context.metric)[: len(plan), [context.run.index(m) for m in price.models]]
+            now = after.scores(context.metric)[:, [after.index(model) for model in price.models]]
             if np.allclose(was, now, rtol=1e-9, atol=0, equal_nan=True):
                 return replace(price, after=price.before, effect="none")
         return price
@@ -65,46 +64,46 @@ def without(evidence: Evidence, positions: Sequence[int], models: Sequence[Stand
 
 
 def resplit(
-    evidence: Evidence, positions: Sequence[int], *, groups: Ints | None = None, time: Ints | None = None
+    context: RuleContext, positions: Sequence[int], *, groups: Ints | None = None, time: Ints | None = None
 ) -> Price | None:
     """The price of splitting at random. The columns that give the groups or the time are then not features."""
-    leak = evidence.earlier("leaking-column")
+    leak = context.finding("leaking-column")
     # A column that only dominates may well be honest.
     is_sure = leak is not None and leak.severity == "critical" and leak.values["case"] != "dominant"
     leaking = leak.columns if leak and is_sure else []
-    leaders = _contenders(evidence, evidence.learners)
+    leaders = _contenders(context, context.learners)
     with if_possible():
         if leaking:
-            honest = _silenced(evidence, evidence.table.positions(leaking))
-            leaders = standings(_rerun(evidence, leaders, honest, same_splits(evidence)), evidence.metric)
-        data = _silenced(evidence, [*positions, *evidence.table.positions(leaking)])
+            honest = _silenced(context, context.table.positions(leaking))
+            leaders = standings(_rerun(context, leaders, honest, same_splits(context)), context.metric)
+        data = _silenced(context, [*positions, *context.table.positions(leaking)])
         known = data.target
         target = replace(known, groups=_joined(known.groups, groups), time=known.time if time is None else time)
         data = replace(data, target=target)
-        price = _judged(evidence, leaders, _rerun(evidence, leaders, data, fresh_splits(evidence, data)))
+        price = _judged(context, leaders, _rerun(context, leaders, data, fresh_splits(context, data)))
         return price and replace(price, also_without=leaking)
     return None
 
 
-def _contenders(evidence: Evidence, ranked: Sequence[Standing]) -> list[Standing]:
+def _contenders(context: RuleContext, ranked: Sequence[Standing]) -> list[Standing]:
     """The two leaders; and if both or neither are linear, the best of the other kind.
 
     A flaw lifts models of one kind together, as a sum does linear ones and a repeated patient does neighbours.
     """
-    linear = [is_linear(evidence.run.models[evidence.run.index(row.name)]) for row in ranked]
+    linear = [is_linear(context.run.models[context.run.index(row.name)]) for row in ranked]
     other_kind = [row for row, kind in zip(ranked, linear, strict=True) if kind != linear[0]]
     return list({row.name: row for row in (*ranked[:2], *other_kind[:1])}.values())
 
 
-def _rerun(evidence: Evidence, leaders: Sequence[Standing], data: Dataset, plan: SplitPlan) -> Run:
+def _rerun(context: RuleContext, leaders: Sequence[Standing], data: Dataset, plan: SplitPlan) -> Run:
     # A stored run that was given more models no longer has the estimators of its first ones.
-    known = {candidate.name for candidate in evidence.experiment.candidates}
+    known = {candidate.name for candidate in context.experiment.candidates}
     names = [row.name for row in leaders if row.name in known or row is leaders[0]]
-    return rerun(evidence, candidates_named(evidence, names), data, plan)
+    return rerun(context, candidates_named(context, names), data, plan)
 
 
-def _judged(evidence: Evidence, leaders: Sequence[Standing], run: Run, *, either_way: bool = False) -> Price | None:
-    after, loss = mean_scores(run), evidence.loss
+def _judged(context: RuleContext, leaders: Sequence[Standing], run: Run, *, either_way: bool = False) -> Price | None:
+    after, loss = mean_scores(run), context.loss
     if leaders[0].name not in after:
         return None
     leaders = [row for row in leaders if row.name in after and np.isfinite(row.mean)]
@@ -113,27 +112,27 @@ def _judged(evidence: Evidence, leaders: Sequence[Standing], run: Run, *, either
     first, winner = leaders[0], min(leaders, key=lambda row: loss(after[row.name]))
     rise = loss(after[first.name]) - loss(first.mean)
     shift = abs(rise) if either_way else rise
-    floor = np.nan_to_num(_NEGLIGIBLE * abs(loss(evidence.no_skill)))
+    floor = np.nan_to_num(_NEGLIGIBLE * abs(loss(context.no_skill)))
     effect = "slight"
     if shift > max(_NOTICEABLE * abs(loss(first.mean)), floor):
         inside = first.low <= after[first.name] <= first.high
         if inside and either_way:
             # The few rows where a leaking column is missing can stretch the first interval over any score.
-            again = next(row for row in standings(run, evidence.metric) if row.name == first.name)
+            again = next(row for row in standings(run, context.metric) if row.name == first.name)
             inside = not (first.mean < again.low or first.mean > again.high)
         effect = "score" if shift > _MATERIAL * abs(loss(first.mean)) and not inside else "noticeable"
     # Two models that could not be told apart may swap places without changing the answer.
     overtaken = loss(after[first.name]) - loss(after[winner.name]) > floor
-    if overtaken and (not winner.best or difference(run, first.name, winner.name, evidence.metric).outcome == "worse"):
+    if overtaken and (not winner.best or difference(run, first.name, winner.name, context.metric).outcome == "worse"):
         effect = "winner"
     names = [row.name for row in leaders]
-    before, now = [evidence.tidy(row.mean) for row in leaders], [evidence.tidy(after[name]) for name in names]
+    before, now = [context.tidy(row.mean) for row in leaders], [context.tidy(after[name]) for name in names]
     return Price(names, before, now, len(run.plan), effect, winner.name)
 
 
-def _silenced(evidence: Evidence, positions: Sequence[int]) -> Dataset:
+def _silenced(context: RuleContext, positions: Sequence[int]) -> Dataset:
     """The columns are held at one value, not removed: a pipeline may name them, or count on their places."""
-    data = evidence.experiment.data
+    data = context.experiment.data
     if not positions:
         return data
     if sparse.issparse(data.X):
@@ -143,7 +142,7 @@ def _silenced(evidence: Evidence, positions: Sequence[int]) -> Dataset:
         return replace(data, X=X)
     X = data.X.copy() if isinstance(data.X, np.ndarray | pd.DataFrame) else nw.from_native(data.X, eager_only=True)
     for position in positions:
-        source = np.full(data.n_rows, (level_codes(evidence.table.column(position)) >= 0).argmax())
+        source = np.full(data.n_rows, (level_codes(context.table.column(position)) >= 0).argmax())
         if isinstance(X, np.ndarray):
             X[:, position] = X[source, position]
         elif isinstance(X, pd.DataFrame):
@@ -155,6 +154,8 @@ def _silenced(evidence: Evidence, positions: Sequence[int]) -> Dataset:
 
 def _joined(known: Ints | None, found: Ints | None) -> Ints | None:
     """Rows belong together if either grouping says so."""
+    from scipy.sparse.csgraph import connected_components
+
     if known is None or found is None:
         return known if found is None else np.unique(found, return_inverse=True)[1]
     nodes = int(known.max() + found.max()) + 2

@@ -15,12 +15,18 @@ from careo.core.arrays import Floats
 from careo.core.candidate import steps_of
 from careo.core.errors import InputError
 from careo.core.splits import SplitPlan
-from careo.estimators.logistic import penalty_of
-from careo.findings.designs import design_of, ending_in
-from careo.findings.evidence import Evidence
-from careo.findings.follow_up import candidates_named, if_possible, mean_scores, rerun, same_splits
-from careo.findings.stepwise import forward_steps
-from careo.findings.table import as_outputs
+from careo.findings.context import RuleContext
+from careo.findings.follow_up import (
+    candidates_named,
+    design_of,
+    ending_in,
+    if_possible,
+    mean_scores,
+    rerun,
+    same_splits,
+)
+from careo.findings.sample import as_outputs, forward_steps
+from careo.models.estimators.logistic import penalty_of
 
 _VARIANCE_KEPT = 0.9
 _MOST_SELECTED = 100
@@ -48,38 +54,37 @@ class ForwardSelection(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return X[:, self.columns_]
 
 
-def tried_remedies(evidence: Evidence, model: str) -> dict[str, Any]:
+def tried_remedies(context: RuleContext, model: str) -> dict[str, Any]:
     """The model's `score` on some of the `splits`, and for each of the `remedies` its score and gain on the same."""
     with if_possible():
-        (plain,), data = candidates_named(evidence, [model]), evidence.experiment.data
+        (plain,), data = candidates_named(context, [model]), context.experiment.data
         last, classes = steps_of(plain.estimator)[-1], data.target.classes is not None
-        design = design_of(evidence, model)
+        design = design_of(context, model)
         if design is None or design.ndim != 2 or design.dtype.kind not in "biuf":
             raise InputError("the model's columns are not numbers that a remedy could take.")
         design = _dense(design)
         scaled = [FunctionTransformer(_dense), StandardScaler(with_std=not _share_a_range(design))]
         endings = {
-            "ridge": [_ridge(evidence, last)],
+            "ridge": [_ridge(context, last)],
             "principal-components": [PCA(_VARIANCE_KEPT, svd_solver="covariance_eigh"), last],
             "variable-selection": [ForwardSelection(classes), last],
         }
         remedies = [ending_in(plain, name, *scaled, *steps) for name, steps in endings.items()]
-        run = rerun(evidence, [ending_in(plain, "plain", last), *remedies], data, _affordable_splits(evidence))
+        run = rerun(context, [ending_in(plain, "plain", last), *remedies], data, _affordable_splits(context))
         scores = mean_scores(run)
         before = scores.pop("plain", np.nan)
-        if np.isnan(before) or evidence.is_perfect(before):
+        if np.isnan(before) or context.is_perfect(before):
             scores = {}
         gains = {
-            name: {"score": score, "gain": evidence.loss(before) - evidence.loss(score)}
-            for name, score in scores.items()
+            name: {"score": score, "gain": context.loss(before) - context.loss(score)} for name, score in scores.items()
         }
         return {"score": before, "splits": len(run.plan), "remedies": gains}
     return {"score": np.nan, "splits": 0, "remedies": {}}
 
 
-def _affordable_splits(evidence: Evidence) -> SplitPlan:
+def _affordable_splits(context: RuleContext) -> SplitPlan:
     """Remedies share no work between splits. On a large table, where that tells, one test set is large too."""
-    plan, cells = same_splits(evidence), evidence.run.target.n_rows * len(evidence.table.numeric)
+    plan, cells = same_splits(context), context.run.target.n_rows * len(context.table.numeric)
     return plan.take(range(int(np.clip(_MOST_CELLS_FITTED // cells, 1, len(plan)))))
 
 
@@ -89,11 +94,11 @@ def _share_a_range(design: Floats) -> bool:
     return bool(np.median(ranges) >= 0.99 * ranges.max() and 0.1 <= ranges.max() <= 10)
 
 
-def _ridge(evidence: Evidence, last: Any) -> Any:
+def _ridge(context: RuleContext, last: Any) -> Any:
     # A search, because its inner fits share work. Strongest first, so that ties go to the steadier model.
-    penalties = {"alpha": np.logspace(1, -5, 7) * evidence.run.plan.train_sizes.mean()}
+    penalties = {"alpha": np.logspace(1, -5, 7) * context.run.plan.train_sizes.mean()}
     shuffled = KFold(5, shuffle=True, random_state=0)
-    if evidence.run.target.classes is None:
+    if context.run.target.classes is None:
         return GridSearchCV(Ridge(), penalties, scoring="neg_mean_squared_error", cv=shuffled)
     if not hasattr(last, "predict_proba"):
         return GridSearchCV(RidgeClassifier(), penalties, cv=shuffled)

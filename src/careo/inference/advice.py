@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from careo.inference.evidence_kinds import ALPHA, Evidence
+from careo.inference.confidence import ALPHA
+from careo.inference.evidence_kinds import Evidence
 from careo.inference.stopping import split_noise
 
 _POWER = 0.8

@@ -10,7 +10,7 @@ from careo.core.predictions import Predictions
 from careo.core.threads import one_native_thread
 from careo.inference.evidence import evidence
 from careo.inference.evidence_kinds import Evidence
-from careo.inference.spread import Weighing
+from careo.inference.repeated.spread import Weighing
 from careo.store.run import Run
 
 # In a stratified plan a class's count differs between test sets by rounding alone.

@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
 from careo.core.threads import one_native_thread
+from careo.inference.confidence import ALPHA, Bounds
 from careo.inference.evidence import evidence_on, shared_splits
-from careo.inference.evidence_kinds import ALPHA, Evidence, FromScores
-from careo.inference.fixed_test import Bounds
+from careo.inference.evidence_kinds import Evidence, FromScores
 from careo.store.run import Run
 
 Outcome: TypeAlias = Literal["better", "worse", "equivalent", "identical", "undecided"]

@@ -1,32 +1,22 @@
 """What a run shows about its models, by the method that its splits call for."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.plain import plain
 from careo.core.threads import one_native_thread
-from careo.inference.dependence import dependence_of
 from careo.inference.evidence_kinds import Evidence, FromPredictions, FromScores, OnFixedTest, UnevenSplits, Withheld
-from careo.inference.fixed_test import is_fixed
+from careo.inference.fixed.intervals import is_fixed
 from careo.inference.like_splits import barred, has_score, like_splits
+from careo.inference.units import dependence_of
 from careo.store.run import Run
-
-_known: WeakKeyDictionary[Run, dict[Metric, Evidence]] = WeakKeyDictionary()
 
 
 def evidence(run: Run, metric: Metric) -> Evidence:
     """For the run's ranked models. Worked out once."""
-    known = _known.setdefault(run, {})
-    if metric not in known:
-        # A twin that shares the run's caches: a reference to the run itself would keep it alive for ever.
-        twin = replace(run)
-        vars(twin).update(vars(run))
-        known[metric] = _of_ranked_models(twin, metric)
-    return known[metric]
+    return run.remembered(("evidence", metric), lambda same: _of_ranked_models(same, metric))
 
 
 def _of_ranked_models(run: Run, metric: Metric) -> Evidence:

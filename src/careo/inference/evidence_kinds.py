@@ -9,22 +9,20 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from careo.core.arrays import Bools, Floats
 from careo.core.metrics import Metric
-from careo.inference.corrected_t import corrected_error, t_bounds
-from careo.inference.dependence import Dependence
-from careo.inference.fixed_test import Bounds, FixedTest
+from careo.inference.confidence import ALPHA, Bounds, critical_t, fieller, is_rounding, t_bounds
+from careo.inference.fixed.intervals import FixedTest
 from careo.inference.like_splits import has_score
 from careo.inference.multiplicity import holm
-from careo.inference.repeated import RepeatedSplits, gap_variances
-from careo.inference.shapes import fieller, is_rounding
-from careo.inference.spread import Spread, spread_of
-from careo.store.recorded import RecordedMetric
-from careo.store.run import Run
+from careo.inference.published.corrected_t import corrected_error
+from careo.inference.repeated.intervals import RepeatedSplits, gap_variances
+from careo.inference.repeated.spread import Spread, spread_of
+from careo.inference.units import Dependence
+from careo.store.run import RecordedMetric, Run
 
-ALPHA = 0.05
 # Two routes to the same model agree to about this many digits.
 _SAME = 1e-9
 _MOST_MODELS_FOR_MAX_T = 30
@@ -197,7 +195,7 @@ class FromScores(Evidence):
     def ratio(self, a: int, b: int) -> tuple[float, float]:
         first, second = self.scores[:, a], self.scores[:, b]
         own, other, gap = (corrected_error(each, self.run.plan) ** 2 for each in (first, second, first - second))
-        return fieller(self.means[a], self.means[b], (own, other), gap, stdtrit(len(first) - 1, 0.975))
+        return fieller(self.means[a], self.means[b], (own, other), gap, critical_t(len(first) - 1))
 
     @property
     def covariance(self) -> Floats:

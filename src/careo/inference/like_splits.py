@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from careo.core.arrays import Bools, Ints
-from careo.core.magnitudes import LARGEST_SCORE
+from careo.core.errors import LARGEST_SCORE
 from careo.core.metrics import Metric
 from careo.store.run import Run
 

@@ -8,9 +8,10 @@ import numpy as np
 from careo.core.arrays import Floats
 from careo.core.metrics import Metric
 from careo.core.threads import one_native_thread
+from careo.inference.confidence import ALPHA
 from careo.inference.difference import Difference, between, check_margin
 from careo.inference.evidence import evidence, weigh
-from careo.inference.evidence_kinds import ALPHA, Evidence
+from careo.inference.evidence_kinds import Evidence
 from careo.inference.like_splits import barred, cut_short, has_score
 from careo.store.run import Run
 

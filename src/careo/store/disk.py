@@ -7,8 +7,7 @@ from typing import Any, get_args
 
 from careo.core.predictions import Need
 from careo.core.splits import HOLDOUT
-from careo.store.arrays import Damaged, Location, append_predictions, end_of, read_predictions
-from careo.store.errors import damaged, writing_to
+from careo.store.arrays import Damaged, Location, append_predictions, damaged, end_of, read_predictions, writing_to
 from careo.store.journal import JOURNAL, Entry, encode_line
 from careo.store.pieces import Piece, Record
 

@@ -4,24 +4,29 @@ import errno
 import os
 import sys
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
+from uuid import uuid4
 
 import numpy as np
 
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
-from careo.core.note import Note
+from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.plain import Note
 from careo.store import layout
+from careo.store.arrays import damaged, writing_to
 from careo.store.disk import OUTSIDE, PREDICTIONS, DiskStore, Keys
-from careo.store.errors import damaged, writing_to
 from careo.store.fingerprint import digest_of_target, digests_of_splits
 from careo.store.journal import JOURNAL, Entry, read_lines
+from careo.store.memory import MemoryStore
+from careo.store.origin import Origin
+from careo.store.pieces import Piece, Store
 from careo.store.run import UNFINISHED, Run
 
 Folder: TypeAlias = str | os.PathLike[str]
@@ -55,7 +60,7 @@ def read_run(folder: Folder) -> Run:
     if finished and (fault := path / JOURNAL if len(lines) < n_lines else next(filter(None, faults), None)):
         raise damaged(fault)
     store.adopt([line for line, fault in zip(lines, faults, strict=True) if line and not fault])
-    run = Run(target, plan, metrics, models, store, notes, manifest["origin"])
+    run = Run(target, plan, metrics, models, store, notes, Origin.from_json(manifest["origin"]))
     return run if finished else _so_far(run, folder)
 
 
@@ -67,6 +72,14 @@ def stored_seed(folder: Folder) -> int | None:
 def stored_positive(folder: Folder) -> int | None:
     manifest = layout.read_manifest(_absolute(folder))
     return manifest["target"].get("positive") if manifest else None
+
+
+def record_command(folder: Folder, command: str) -> None:
+    """Notes, in a finished run, the command line that made it."""
+    with write_run(folder), writing_to(path := _absolute(folder)):
+        if manifest := layout.read_manifest(path):
+            manifest["origin"]["command"] = command
+            layout.write_manifest(path, manifest)
 
 
 class Writer:
@@ -204,3 +217,57 @@ def _so_far(run: Run, folder: Folder) -> Run:
     note = Note(UNFINISHED, {"splits": reached, "planned": len(done)})
     models = tuple(run.models[column] for column in np.flatnonzero(started).tolist())
     return replace(run, plan=run.plan.take(range(reached)), models=models, notes=(note, *run.notes))
+
+
+def save(run: Run, folder: Folder) -> Run:
+    """Writes a run whose models were fitted elsewhere, and returns it reading from the folder."""
+    keys = Keys(_new_keys(run.models), {metric.name: _metric_key(metric) for metric in run.metrics})
+    with write_run(folder) as writer:
+        saved = writer.begin(run, keys)
+        _copy(run, saved.store)
+        writer.finish(saved)
+    return saved
+
+
+def extend(run: Run, models: Sequence[ModelInfo], pieces: Iterable[Piece]) -> Run:
+    """The run with more models, which were fitted elsewhere on its splits."""
+    with widened(run, models, lambda _: _new_keys(models)) as wider:
+        for piece in pieces:
+            wider.store.write([piece])
+    return wider
+
+
+@contextmanager
+def widened(run: Run, models: Sequence[ModelInfo], keys_for: Callable[[Keys], Mapping[str, str]]) -> Iterator[Run]:
+    """A run with more models, whose results the block writes. A stored run's folder gains them; `run` does not."""
+    if taken := [model.name for model in models if model.name in run.names]:
+        raise InputError(f'the run already has a model "{taken[0]}". Give the new one another name.')
+    origin = replace(run.origin, command=None)  # It would no longer make this run.
+    wider = replace(run, models=(*run.models, *models), store=MemoryStore(), origin=origin)
+    if not isinstance(run.store, DiskStore):
+        _copy(run, wider.store)
+        yield wider
+        return
+    keys = run.store.keys
+    with write_run(run.store.folder) as writer:
+        keys = replace(keys, models={**keys.models, **keys_for(keys)})
+        wider = writer.begin(wider, keys, retried=[model.name for model in models])
+        wider.store.attachments.update(run.store.attachments)
+        yield wider
+        writer.finish(wider)
+
+
+def _new_keys(models: Sequence[ModelInfo]) -> dict[str, str]:
+    """Nothing says what made these models' predictions, so no two imports count as the same."""
+    return {model.name: f"{OUTSIDE}{uuid4().hex}" for model in models}
+
+
+def _metric_key(metric: Metric) -> str:
+    return metric.name if isinstance(metric, BuiltInMetric) else f"{OUTSIDE}{metric.name}"
+
+
+def _copy(run: Run, store: Store) -> None:
+    store.attachments.update(run.store.attachments)
+    for name in run.names:
+        for piece in run.store.pieces(name):
+            store.write([piece])

@@ -17,15 +17,13 @@ from careo.core.errors import InputError
 from careo.core.files import replacing
 from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
 from careo.core.metrics.metric import Traits
-from careo.core.note import Note
-from careo.core.plain import plain
+from careo.core.plain import Note, plain
 from careo.core.splits import HOLDOUT, Split, SplitPlan
 from careo.core.target import Target
+from careo.store.arrays import damaged
 from careo.store.disk import Keys
-from careo.store.errors import damaged
 from careo.store.journal import encode_scores
-from careo.store.recorded import RecordedMetric
-from careo.store.run import Run
+from careo.store.run import RecordedMetric, Run
 
 FORMAT = 1
 MANIFEST, TARGET, SPLITS = "careo-run.json", "target.npz", "splits.npz"

@@ -7,8 +7,7 @@ from collections.abc import Container, Iterator
 from typing import IO, Any
 
 from careo.core.predictions import Predictions
-from careo.store.arrays import Location, append_predictions, read_predictions
-from careo.store.errors import writing_to
+from careo.store.arrays import Location, append_predictions, read_predictions, writing_to
 from careo.store.pieces import Piece, Record
 
 _BYTES_IN_MEMORY = 200_000_000

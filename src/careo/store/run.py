@@ -1,35 +1,69 @@
 """A run: the predictions that every model made on the same splits. Everything else is a reading of one."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError, unknown
-from careo.core.metrics import Metric, Sample, resolve_metric
-from careo.core.note import Note
+from careo.core.metrics import Metric, OwnMetric, Sample, resolve_metric
+from careo.core.plain import Note
 from careo.core.predictions import Predictions
 from careo.core.splits import HOLDOUT, SplitPlan
-from careo.core.target import Target
+from careo.core.target import Target, Task
+from careo.store.origin import Origin
 from careo.store.pieces import Record, RemarkKind, Side, Store
-from careo.store.recorded import RecordedMetric
+
+_Reading = TypeVar("_Reading")
 
 UNFINISHED = "runs.unfinished"
 """The key of the note that a stored run has until its last fit is done."""
 
 
 @dataclass(frozen=True)
+class RecordedMetric(OwnMetric):
+    """Code is never stored, so it has its scores and can make no others."""
+
+    function: Callable[..., Any] = field(default=NotImplementedError, repr=False)
+    scores: Mapping[str, Mapping[int, float]] = field(default_factory=dict, compare=False, repr=False, kw_only=True)
+    """Test scores by model and split number."""
+
+    def score(self, sample: Sample, predictions: Predictions, where: Bools | bool = True) -> Floats:
+        raise self.unavailable()
+
+    def unavailable(self) -> InputError:
+        return InputError(
+            f'a stored run has the scores of your metric "{self.name}", but not its function. Call careo.compare '
+            "with that metric and this folder as its store: nothing is fitted twice."
+        )
+
+
+@dataclass(frozen=True)
 class Incident:
-    """Equal failures, warnings or choices of one model, counted once."""
+    """Equal failures, warnings or choices of one model, counted once.
+
+    Attributes
+    ----------
+    model : str
+    splits : list of int
+        The numbers of the splits on which it happened. The holdout's is -1.
+    message : str
+    """
 
     model: str
     splits: list[int]
     message: str
+
+    @property
+    def fits(self) -> int:
+        """The number of fits in which it happened."""
+        return len(self.splits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +74,18 @@ class Run:
     models: tuple[ModelInfo, ...]
     store: Store
     notes: tuple[Note, ...] = ()
-    origin: Mapping[str, Any] = field(default_factory=dict)
-    """Plain JSON values on how the run was made: `seed`, `versions`, `command`, `source`."""
+    origin: Origin = field(default_factory=Origin)
     selected: tuple[int, ...] | None = None
     """In a part of a run, the numbers that the store has for the plan's splits."""
 
     @cached_property
     def names(self) -> list[str]:
         return [model.name for model in self.models]
+
+    @property
+    def task(self) -> Task | None:
+        """None for scores of a metric that does not tell."""
+        return self.origin.task if self.origin.source in ("scores", "item-scores") else self.target.task
 
     @property
     def split_numbers(self) -> Sequence[int]:
@@ -158,6 +196,19 @@ class Run:
                 if remark.split in shown:
                     found.setdefault((name, remark.text), set()).add(remark.split)
         return [Incident(name, sorted(splits), text) for (name, text), splits in found.items()]
+
+    def remembered(self, key: Hashable, read: Callable[[Self], _Reading]) -> _Reading:
+        """A costly reading of this run, worked out once."""
+        if key not in self._readings:
+            # It may hold on to its run. A copy avoids a cycle, which would keep large predictions alive for long.
+            same = copy(self)
+            object.__delattr__(same, "_readings")
+            self._readings[key] = read(same)
+        return self._readings[key]
+
+    @cached_property
+    def _readings(self) -> dict[Hashable, Any]:
+        return {}
 
     @cached_property
     def _scores(self) -> dict[tuple[Side, Metric], Floats]:

@@ -13,7 +13,7 @@ from careo.engines.linear.moments import Gram
 from careo.engines.linear.outputs import LinearModels, regression_outputs
 from careo.engines.matching import behind_scaler, is_narrow_float
 from careo.engines.protocol import Answer, Engine, Request
-from careo.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
+from careo.models.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
 
 _MOST_COLUMNS = 4000
 _ROWS_WORTH_SPARING = 2000

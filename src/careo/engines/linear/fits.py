@@ -8,9 +8,9 @@ import numpy as np
 from careo.core.arrays import Bools, Floats, Ints
 from careo.core.splits import Split
 from careo.engines.linear import solvers
-from careo.engines.linear.dependent import solve_dependent
 from careo.engines.linear.moments import FullMoments, Gram, Moments, full_moments, one_out_moments
 from careo.engines.linear.outputs import LinearModels
+from careo.engines.linear.solvers import solve_dependent
 from careo.engines.scaling import scaler_is_unsure
 
 _EPS = np.finfo(np.float64).eps

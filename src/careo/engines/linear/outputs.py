@@ -11,7 +11,7 @@ from careo.core.predictions import Predictions
 from careo.core.target import Target
 from careo.engines.matching import is_default, is_positive
 from careo.engines.protocol import Request
-from careo.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
+from careo.models.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
 
 _REGRESSORS = (LinearRegression, Ridge, LeastSquaresRegressor)
 _CLASSIFIERS = (RidgeClassifier, LeastSquaresClassifier)

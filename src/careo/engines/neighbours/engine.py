@@ -12,12 +12,12 @@ from careo.core.dataset import Dataset
 from careo.core.predictions import Predictions
 from careo.engines.block import Block
 from careo.engines.matching import behind_scaler, is_default, is_narrow_float, is_positive
-from careo.engines.neighbours.ties import MOST_TREE_COLUMNS, TieBreaker
+from careo.engines.neighbours.search import MOST_TREE_COLUMNS, TieBreaker
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.scaling import centred, standardised
 
 if TYPE_CHECKING:
-    from careo.engines.neighbours.search import Lists, Search
+    from careo.engines.neighbours.search import Lists, NeighbourSearch
 
 _FREE = ("n_neighbors", "weights", "algorithm", "metric", "n_jobs")
 _MOST_LISTED = 50_000_000
@@ -31,7 +31,7 @@ _CHEAP_SEARCH = 20_000_000
 class _Space:
     """Training points to search, and how to bring other rows to their centre and scale."""
 
-    search: "Search"
+    search: "NeighbourSearch"
     centre: Floats
     scale: Floats | None
     rounding_offset: float
@@ -189,16 +189,16 @@ class Neighbours(Engine):
 
     def _space(self, train: Ints | slice, n_train: int) -> _Space | None:
         # Imported here, so that only runs with neighbours wait for Numba.
-        from careo.engines.neighbours.search import Search
+        from careo.engines.neighbours.search import NeighbourSearch
 
         if not self._scaled:
             points, centre = centred(self._matrix[train])
             offset = 0.0 if self._uses_tree(n_train) else float(np.linalg.norm(centre))
-            return _Space(Search(points), centre, None, offset)
+            return _Space(NeighbourSearch(points), centre, None, offset)
         points, centre, scale = standardised(self._matrix[train])
         if np.isnan(scale).any():
             return None
-        return _Space(Search(points), centre, scale, np.sqrt(np.abs(centre / scale).max()))
+        return _Space(NeighbourSearch(points), centre, scale, np.sqrt(np.abs(centre / scale).max()))
 
     def _uses_tree(self, n_train: int) -> bool:
         by_default = self._matrix.shape[1] <= MOST_TREE_COLUMNS and self._ks[-1] < n_train // 2

@@ -3,7 +3,7 @@
 import numpy as np
 
 from careo.core.arrays import Array, Bools, Floats, Ints
-from careo.engines.compiled import compiled
+from careo.models.estimators.compiled import compiled
 
 # An answer is left to scikit-learn when rounding in the distances could move it by more than this.
 _WEIGHT_ERROR = 1e-7

@@ -13,17 +13,15 @@ from careo.core.dataset import Dataset, copy_features, take_rows
 from careo.core.seeding import split_seed
 from careo.core.splits import Split
 from careo.engines.block import Block
-from careo.engines.dispatch import Dispatch
 from careo.engines.fit_inputs import as_given, takes_labels, takes_pairs
 from careo.engines.fitting import fit, guarded
 from careo.engines.inner_splits import has_inner_splits
-from careo.engines.likeness import likeness
-from careo.engines.matching import is_default
-from careo.engines.pipeline import ranks
+from careo.engines.matching import is_default, likeness
+from careo.engines.pipeline import stages as ranks
 from careo.engines.pipeline.stages import Stage
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.refit import Refit
-from careo.engines.registry import find_families
+from careo.engines.registry import Dispatch, find_families
 from careo.engines.seeding import seeded_clone
 
 

@@ -1,15 +1,17 @@
 """One split's rows on their way through a pipeline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 
 from careo.core.candidate import steps_of
 from careo.core.dataset import copy_features
-from careo.estimators.preparation import Preparation
+from careo.engines.matching import is_positive, likeness
+from careo.models.estimators.preparation import Preparation
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,3 +68,27 @@ def _transforms_as_it_fitted(step: Any) -> bool:
 
 def _unwrapped(method: Any) -> Any:
     return getattr(method, "__wrapped__", method)
+
+
+def is_ranked(step: Any) -> bool:
+    is_pca = type(step).__name__ == "PCA" and type(step).__module__.startswith("sklearn.")
+    return is_pca and is_positive(step.n_components, whole=True)
+
+
+def likeness_but_for_rank(step: Any) -> Hashable:
+    return likeness(step, but=["n_components"] if is_ranked(step) else [])
+
+
+def is_nested(step: Any, stage: Stage) -> bool:
+    """Whether scikit-learn takes these components from a full factorisation. Randomised ones are not nested."""
+    gives_array = get_config()["transform_output"] == "default" and not hasattr(step, "_sklearn_output_config")
+    if not (is_ranked(step) and stage.is_array and gives_array):
+        return False
+    n, p = stage.train.shape
+    exact_by_default = (p <= 1000 and n >= 10 * p) or max(n, p) <= 500 or step.n_components >= 0.8 * min(n, p)
+    exact = step.svd_solver in ("full", "covariance_eigh") or (step.svd_solver == "auto" and exact_by_default)
+    return exact and step.n_components <= min(n, p)
+
+
+def first_columns(stage: Stage, rank: int) -> Stage:
+    return stage.map(lambda X: X[:, :rank])

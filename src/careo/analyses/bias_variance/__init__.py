@@ -1,0 +1,1 @@
+"""A model's loss taken apart on real data."""

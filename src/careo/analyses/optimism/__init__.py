@@ -1,0 +1,1 @@
+"""How far training error understates test error."""

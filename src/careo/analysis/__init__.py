@@ -1,1 +1,0 @@
-"""Why a model errs: bias, variance, noise and optimism."""

@@ -1,1 +1,0 @@
-"""The public functions and result classes: wiring only."""

@@ -1,0 +1,119 @@
+"""How a command shows its result, and writes it to files."""
+
+import json
+import os
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import click
+
+from careo.cli.options import Decorator, bundle
+from careo.core.errors import InputError
+from careo.render.document import Document
+from careo.render.literal import tell, write_to
+from careo.render.result import ENDINGS, PICTURES, Result, as_commanded, document_of, report_path
+from careo.render.translator import LANGUAGES, Translator, language_of_locale
+
+
+@dataclass(frozen=True)
+class Output:
+    as_json: bool
+    lang: str
+    command: str | None
+    """The command line, for reports. None where a stored run has the one that made it."""
+    reports: tuple[str, ...] = ()
+    figure: str | None = None
+    margin: float | None = None
+
+    def show(self, result: Result, *, folder: str | None = None, markdown: bool = False) -> None:
+        """Files come first, since a pager may never read to the end. One that cannot be written costs no answer."""
+        result = as_commanded(result, self.command, self.margin)
+        paths = [*self.reports, *([str(Path(folder) / "report.html")] if folder else [])]
+        written, failures = [], []
+        for path in paths:
+            figure = self.figure if report_path(path).suffix.lower() in PICTURES else None
+            try:
+                written.append(result.report(path, lang=self.lang, figure=figure, margin=self.margin))
+            except (InputError, OSError) as failure:
+                failures.append(failure)
+        self._print(result, markdown)
+        for file in written:
+            tell(Translator(self.lang)("common.wrote", path=file))
+        if failures:
+            raise failures[0]
+
+    def show_stored(self, result: Result, *, folder: str | None = None, markdown: bool = False) -> None:
+        """For a run that this command did not make."""
+        replace(self, command=None).show(result, folder=folder, markdown=markdown)
+
+    def show_new(self, result: Result, folder: str | None) -> None:
+        """For a run that this command made. Its folder, if it has one, gets the command line and a report."""
+        from careo.store.folder import record_command
+
+        if folder and self.command:
+            record_command(folder, self.command)
+        self.show(result, folder=folder)
+
+    def _print(self, result: Result, markdown: bool) -> None:
+        if self.as_json:
+            write_to(sys.stdout, json.dumps(result.to_dict(lang=self.lang), indent=2, allow_nan=False) + "\n")
+        elif markdown:
+            from careo.render.markdown import as_markdown
+
+            document = document_of(result, self.lang)
+            write_to(sys.stdout, as_markdown(document, document.sections))
+        else:
+            print_out(document_of(result, self.lang))
+
+
+def print_out(document: Document) -> None:
+    from careo.render.terminal import print_document
+
+    print_document(document, sys.stdout)
+
+
+def _output(
+    as_json: bool, lang: str | None, reports: tuple[str, ...], figure: str | None, margin: float | None = None
+) -> Output:
+
+    endings = {report_path(path).suffix.lower() for path in reports}
+    _protect_inputs(reports)
+    if figure is not None and endings.isdisjoint(PICTURES):
+        raise InputError(f"--figure needs a picture to write, such as --report {figure}.png.")
+    return Output(
+        as_json, lang or language_of_locale(), click.get_current_context().meta.get("command"), reports, figure, margin
+    )
+
+
+def _protect_inputs(reports: tuple[str, ...]) -> None:
+    """A report may replace an earlier one, but never a file that the command reads."""
+    given = (value for name, value in click.get_current_context().params.items() if name != "reports")
+    texts = [each for value in given for each in (value if isinstance(value, tuple) else [value]) if type(each) is str]
+    read = {os.path.realpath(Path(text).expanduser()) for text in texts if text.lower().endswith(ENDINGS)}
+    for report in reports:
+        if os.path.realpath(report_path(report)) in read:
+            raise InputError(f'the report would overwrite "{report}", which this command uses. Give it another name.')
+
+
+def _options(*report_flags: str, margin: bool = False) -> Decorator:
+    formats = " ".join(ENDINGS)
+    about_margin = "The largest difference that does not matter, in the metric's units."
+    margin_option = click.option("--margin", type=click.FloatRange(0, min_open=True), metavar="GAP", help=about_margin)
+    return bundle(
+        "output",
+        _output,
+        click.option(*report_flags, "reports", multiple=True, metavar="FILE", help=f"Write {formats}. Repeatable."),
+        click.option("--figure", metavar="KIND", help="Which figure a picture file shows."),
+        *([margin_option] if margin else []),
+        click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
+        click.option("--lang", type=click.Choice(LANGUAGES), help="Language; by default the locale's."),
+    )
+
+
+file_output_options = _options("-o", "--output", "--report")
+
+comparison_output_options = _options("--report", margin=True)
+"""For commands whose -o names something else, such as a run's folder."""
+
+comparison_file_output_options = _options("-o", "--output", "--report", margin=True)

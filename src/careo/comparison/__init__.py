@@ -1,0 +1,1 @@
+"""Comparing models: the run, its result, its verdict and the gate."""

@@ -1,0 +1,222 @@
+"""What a comparison would do with a table, up to its first fit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from careo.comparison.compare import make_experiment
+from careo.core.dataset import Dataset, Role
+from careo.core.metrics import Metric
+from careo.core.seeding import resolve_seed
+from careo.core.splits import SplitPlan
+from careo.core.target import Target, Task
+from careo.data.column_names import is_identifying
+from careo.data.columns import categories_of, numbers_of
+from careo.data.intake import make_dataset
+from careo.data.roles import USED
+from careo.execution.experiment import Experiment, Workers
+from careo.models.candidates import task_of
+from careo.render.document import Document, Paragraph, Section, Table
+from careo.render.result import Result
+from careo.render.translator import Translator
+
+_MOST_COLUMNS = 60
+_MOST_LABELS = 3
+_LONGEST_LABEL = 16
+
+
+class Check(Result):
+    """What a comparison would use and do."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment = experiment
+
+    def _document(self, say: Translator) -> Document:
+        return check_document(self._experiment, say)
+
+    def _fields(self, say: Translator) -> dict[str, Any]:
+        return check_fields(self._experiment, say)
+
+
+def check(
+    models: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = None,
+    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    groups: Any = None,
+    time: Any = None,
+    gap: int | None = None,
+    sample_weight: Any = None,
+    task: Task | None = None,
+    positive: Any = None,
+    classes: Sequence[Any] | None = None,
+    features: Sequence[Any] | None = None,
+    drop: Sequence[Any] | None = None,
+    categorical: Sequence[Any] | None = None,
+    na: Any = None,
+    holdout: tuple[Any, Any] | None = None,
+    scale: bool = True,
+    random_state: int | None = 0,
+) -> Check:
+    """Show the task, the columns' roles, the plan and its cost, and fit nothing.
+
+    It takes the arguments of `compare` that concern the data, the models and the splits, and refuses what that refuses.
+    """
+    seed = resolve_seed(random_state)
+    data = make_dataset(
+        X,
+        y,
+        task=task or task_of(models),
+        positive=positive,
+        groups=groups,
+        time=time,
+        sample_weight=sample_weight,
+        features=features,
+        drop=drop,
+        categorical=categorical,
+        classes=classes,
+        holdout=holdout,
+        na=na,
+    )
+    experiment = make_experiment(
+        models, data.copy(), cv=cv, metrics=metrics, gap=gap, scale=scale, seed=seed, workers=Workers()
+    )
+    return Check(experiment)
+
+
+@dataclass(frozen=True)
+class _Profile:
+    name: str
+    role: Role
+    missing: int
+    distinct: int
+    values: list[Any]
+    """The range of numbers or dates; else the commonest labels."""
+
+
+def check_document(experiment: Experiment, say: Translator) -> Document:
+    data = experiment.data
+    # The table of columns says the same as these notes, and more.
+    notes = [note for note in data.notes if not note.key.startswith(("reading.roles", "reading.left_out"))]
+    sections = [
+        Section(say("reading.check.task"), [Paragraph(_task(data.target, say), "lead")]),
+        Section(say("reading.check.columns"), _columns(data, say)),
+        Section(say("reading.check.plan"), [Paragraph(text) for text in _plan(experiment, say)]),
+        Section(say("reading.check.notes"), [Paragraph(say.note(note), "aside") for note in notes]),
+    ]
+    return Document(say("reading.check.title"), say.lang, sections)
+
+
+def check_fields(experiment: Experiment, say: Translator) -> dict[str, Any]:
+    data, target = experiment.data, experiment.data.target
+    return {
+        "task": target.task,
+        "target": target.name,
+        "rows": data.n_rows,
+        "classes": None if target.classes is None else dict(zip(target.classes, np.bincount(target.y), strict=True)),
+        "positive": target.classes[target.positive] if target.classes is not None and target.n_classes == 2 else None,
+        "columns": [_profile(data, position) for position in range(len(data.columns))],
+        "plan": experiment.plan.kind,
+        "splits": len(experiment.plan),
+        "metric": experiment.metrics[0].name,
+        "models": [candidate.name for candidate in experiment.candidates],
+        "fits": _count_fits(experiment, len(experiment.plan)),
+        "notes": [say.note(note) for note in data.notes],
+    }
+
+
+def _task(target: Target, say: Translator) -> str:
+    if target.classes is None:
+        low, high = (_figure(value, say) for value in (target.y.min(), target.y.max()))
+        return say("reading.check.regression", target=target.name, rows=target.n_rows, low=low, high=high)
+    counts = np.bincount(target.y)
+    classes = [f"{label} ({say.fixed(int(count))})" for label, count in zip(target.classes, counts, strict=True)]
+    return say("reading.check.classification", target=target.name, rows=target.n_rows, classes=say.listing(classes, 10))
+
+
+def _columns(data: Dataset, say: Translator) -> list[Table]:
+    if not data.columns:
+        return []
+    # In a wide table, the columns that are not plain numbers are the ones worth a look.
+    by_interest = sorted(range(len(data.columns)), key=lambda position: data.columns[position].role == "number")
+    shown = sorted(by_interest[: _MOST_COLUMNS if len(by_interest) <= _MOST_COLUMNS else _MOST_COLUMNS // 3])
+    profiles = [_profile(data, position) for position in shown]
+    rows = [
+        [
+            each.name,
+            say(f"reading.role.{each.role}"),
+            say.fixed(each.missing),
+            say.fixed(each.distinct),
+            _values(each, say),
+        ]
+        for each in profiles
+    ]
+    header = [say(f"reading.check.{key}") for key in ("column", "role", "missing", "distinct", "values")]
+    left_out = [i for i, each in enumerate(profiles) if each.role not in USED]
+    more = [say("reading.check.more", count=len(by_interest) - len(shown))] if len(shown) < len(by_interest) else []
+    return [Table(header, rows, left_out, more, say("reading.check.left_out"))]
+
+
+def _profile(data: Dataset, position: int) -> _Profile:
+    name, role = str(data.columns[position].name), data.columns[position].role
+    is_private = is_identifying(data.columns[position])
+    if role in ("number", "date"):
+        values = numbers_of(data.X, position)
+        known = np.unique(values[~np.isnan(values)])
+        ends = [float(each) for each in (*known[:1], *known[-1:])]
+        shown = [str(np.datetime64(int(day // 1), "D")) for day in ends] if role == "date" else ends
+        return _Profile(name, role, int(np.isnan(values).sum()), len(known), [] if is_private else shown)
+    codes, labels = categories_of(data.X, position)
+    commonest = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[: 0 if is_private else _MOST_LABELS]
+    return _Profile(name, role, int((codes < 0).sum()), len(labels), [str(each) for each in labels[commonest]])
+
+
+def _values(profile: _Profile, say: Translator) -> str:
+    if profile.role in ("number", "date") and profile.values:
+        low, high = (each if isinstance(each, str) else _figure(each, say) for each in profile.values)
+        return say("reading.check.range", low=low, high=high)
+    labels = [each if len(each) <= _LONGEST_LABEL else f"{each[: _LONGEST_LABEL - 3]}..." for each in profile.values]
+    shown = labels[: max(1, sum(len(", ".join(labels[: i + 1])) <= 24 for i in range(len(labels))))]
+    return say("reading.check.example", labels=", ".join(shown)) if shown else ""
+
+
+def _figure(value: float, say: Translator) -> str:
+    return say.fixed(value) if value % 1 == 0 and abs(value) < 1e12 else say.number(value)
+
+
+def _plan(experiment: Experiment, say: Translator) -> list[str]:
+    plan, target = experiment.plan, experiment.data.target
+    sizes = {"train": round(plan.train_sizes.mean()), "test": round(plan.test_sizes.mean())}
+    sentences = [say(f"reading.check.kind.{_kind(plan)}", count=len(plan)), say("reading.check.sizes", **sizes)]
+    if target.groups is not None and plan.kind != "given":
+        sentences.append(say("reading.check.groups", count=len(np.unique(target.groups))))
+    if plan.holdout is not None:
+        sentences.append(say("reading.check.holdout", rows=len(plan.holdout.test)))
+    if target.weights is not None:
+        sentences.append(say("reading.check.weights"))
+    names = [candidate.name for candidate in experiment.candidates]
+    models = say(
+        "reading.check.models",
+        count=len(names),
+        models=say.listing(names, 20),
+        metric=say.metric(experiment.metrics[0]),
+    )
+    most = _count_fits(experiment, len(plan))
+    cost = say("reading.check.cost", fits=most)
+    if plan.stops:
+        cost = say(
+            "reading.check.cost_range", least=_count_fits(experiment, plan.stops[0]), most=most, splits=plan.stops[0]
+        )
+    return [" ".join(sentences), models, cost]
+
+
+def _kind(plan: SplitPlan) -> str:
+    return plan.kind if plan.kind in ("k-fold", "monte-carlo", "leave-one-out", "forward") else "given"
+
+
+def _count_fits(experiment: Experiment, n_splits: int) -> int:
+    return len(experiment.candidates) * (n_splits + (experiment.plan.holdout is not None))

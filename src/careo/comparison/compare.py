@@ -1,0 +1,158 @@
+"""The main job: from a comparison's arguments to its result."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from careo.comparison.result import Comparison
+from careo.comparison.storing import resumed
+from careo.core.dataset import Dataset
+from careo.core.errors import LARGEST_SCORE, InputError, require_workable_size
+from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric, resolve_metrics
+from careo.core.plain import Note
+from careo.core.seeding import resolve_seed
+from careo.core.splits import SplitPlan
+from careo.core.target import Task
+from careo.core.threads import leaving_no_trace
+from careo.data.intake import make_dataset
+from careo.data.plans.choose import make_plan
+from careo.execution.experiment import Experiment, Workers
+from careo.execution.schedule import Steering, execute
+from careo.inference.stopping import contenders, race_stops, settled
+from careo.models.candidates import make_candidates, task_of
+from careo.render.progress import Progress
+from careo.store.folder import stored_positive, stored_seed, write_run
+from careo.store.origin import Origin, library_versions
+from careo.store.run import Run
+
+
+@leaving_no_trace()
+def compare(
+    models: Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = None,
+    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    groups: Any = None,
+    time: Any = None,
+    gap: int | None = None,
+    sample_weight: Any = None,
+    task: Task | None = None,
+    positive: Any = None,
+    classes: Sequence[Any] | None = None,
+    features: Sequence[Any] | None = None,
+    drop: Sequence[Any] | None = None,
+    categorical: Sequence[Any] | None = None,
+    na: Any = None,
+    scale: bool = True,
+    findings: bool = True,
+    holdout: tuple[Any, Any] | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: bool | Progress | None = None,
+    engine: str = "auto",
+    store: str | PathLike[str] | None = None,
+    executor: Any = None,
+    timeout: float | None = None,
+    race: bool = False,
+) -> Comparison:
+    """Run every model on the same splits, and say which is better and by how much.
+
+    `models` is a dict of name to estimator, a list of estimators or specs, one spec, or `"auto"`.
+    With a frame as `X`, the arguments `y`, `groups`, `time` and `sample_weight` may be column names.
+    The first of `metrics` decides the verdict. docs/reference.md describes every argument.
+    """
+    workers = Workers(n_jobs, executor, timeout, Progress.of(progress), engine)
+    if executor is not None and executor.status != "running":
+        raise InputError(f"the Dask client is {executor.status}. Connect a new one.")
+    if random_state is None and store is not None:
+        random_state = stored_seed(store)  # So that the same call resumes.
+    seed = resolve_seed(random_state)
+    data = make_dataset(
+        X,
+        y,
+        task=task or task_of(models),
+        positive=positive,
+        groups=groups,
+        time=time,
+        sample_weight=sample_weight,
+        features=features,
+        drop=drop,
+        categorical=categorical,
+        classes=classes,
+        na=na,
+        holdout=holdout,
+        stored_positive=None if store is None else stored_positive(store),
+    )
+    experiment = make_experiment(models, data, cv=cv, metrics=metrics, gap=gap, scale=scale, seed=seed, workers=workers)
+    origin = Origin(seed=seed, versions=library_versions(), scale=scale, findings=findings)
+    steering = steering_for(experiment.plan, race=race)
+    if store is None:
+        return _judged(replace(execute(experiment, steering=steering), origin=origin), experiment, findings)
+    with write_run(store) as writer, resumed(writer, experiment, origin) as stored:
+        # Of another object, since a run remembers what it has been asked.
+        was_stored = replace(stored).completed[:, : len(experiment.candidates)]
+        run = replace(stored, plan=execute(experiment, store=stored.store, steering=steering).plan)
+        result = _judged(run, experiment, findings)
+        writer.finish(run)
+        result._keep_readings()
+    if reused := int(was_stored[: len(run.plan)].sum()):
+        fits = int(run.completed[:, : len(experiment.candidates)].sum())
+        workers.progress.tell(Note("runs.reused", {"count": reused, "fits": fits}))
+    return result
+
+
+def _judged(run: Run, experiment: Experiment, findings: bool) -> Comparison:
+    _require_a_score(run)
+    # Copied only now, when the fits have given their memory back.
+    return Comparison(run, replace(experiment, data=experiment.data.copy(), plan=run.plan), findings=findings)
+
+
+def _require_a_score(run: Run) -> None:
+    if not run.completed.any():
+        first = run.incidents("failure")[0]
+        raise InputError(f"every model failed on every split. {first.model}: {first.message}")
+    metric = run.metric()
+    if not np.isfinite(run.scores(metric)).any():
+        raise InputError(f'no model has a score for "{metric.name}", which needs a {metric.needs} for each row.')
+    sizes = np.abs(run.scores(metric))
+    # One model may explode or fit perfectly. If all do, the scale is at fault.
+    least, most = np.nanmin(sizes), np.nanmax(sizes)
+    if least > 1 or not isinstance(metric, BuiltInMetric):
+        require_workable_size(least if least > 1 else min(most, 1), f'the metric "{metric.name}"', LARGEST_SCORE)
+
+
+def make_experiment(
+    models: Any,
+    data: Dataset,
+    *,
+    cv: Any,
+    metrics: str | Metric | Iterable[str | Metric] | None,
+    gap: int | None,
+    scale: bool,
+    seed: int,
+    workers: Workers,
+) -> Experiment:
+    candidates, target = make_candidates(models, data, scale=scale), data.target
+    chosen = resolve_metrics(metrics, target)
+    plan = make_plan(cv, data, seed=seed, gap=gap, metrics=chosen)
+    if not metrics and target.is_imbalanced:
+        # Error hardly tells such models apart. The second ranking needs what the fits give, so it is asked for now.
+        ranks = BUILT_IN["auc"].is_defined_on(target, plan).any()
+        chosen = (*chosen, BUILT_IN["auc" if ranks else "balanced_accuracy"])
+    return Experiment(data, candidates, plan, chosen, seed, workers=workers)
+
+
+def steering_for(plan: SplitPlan, *, race: bool) -> Steering:
+    judged = race_stops(plan) if race else []
+
+    def continuing(run: Run) -> list[str]:
+        if len(run.plan) in plan.stops and settled(run):
+            return []
+        return contenders(run) if len(run.plan) in judged else run.names
+
+    return Steering(tuple(sorted({*plan.stops, *judged})), continuing)

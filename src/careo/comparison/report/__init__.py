@@ -1,0 +1,1 @@
+"""The verdict, tables and charts of a comparison."""

@@ -1,0 +1,156 @@
+"""What a full report adds to the verdict: every pair, consistency, and the method in a paper's words."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from careo.comparison.report.board import Board
+from careo.comparison.report.verdict import gap_text
+from careo.core.arrays import Ints
+from careo.core.metrics import BuiltInMetric, Metric
+from careo.inference.consistency import consistency
+from careo.inference.evidence import evidence
+from careo.inference.fixed.intervals import is_fixed
+from careo.inference.standings import pairs
+from careo.render.document import Paragraph, Section, Table
+from careo.render.methods import methods_sections
+from careo.render.translator import MISSING, Translator
+from careo.store.run import Run
+
+_MOST_PAIRS = 45
+_HOLM = (
+    "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics, 6, 65–70."
+)
+_WESTFALL = "Westfall, P. H. and Young, S. S. (1993). Resampling-Based Multiple Testing. Wiley."
+_NADEAU = "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, 52, 239–281."
+_BAYLE = (
+    "Bayle, P., Bayle, A., Janson, L. and Mackey, L. (2020). Cross-validation confidence intervals for test error. "
+    "Advances in Neural Information Processing Systems, 33, 16339–16350."
+)
+
+_MOST_NAMED = 12
+
+
+def pairs_section(run: Run, metric: Metric, say: Translator) -> Section:
+    """With many models, only the leader's pairs: they come first."""
+    found = evidence(run, metric)
+    count = math.comb(len(found.names), 2)
+    shown = pairs(run, metric, first=count if count <= _MOST_PAIRS else len(found.names) - 1)
+    if found.reason or not shown:
+        return Section(say("verdict.pairs.title"), [])
+    rows = []
+    for pair in shown:
+        precision = (pair.high - pair.low) / 2
+        low, high = (gap_text(end, metric, precision, say, unit=False) for end in (pair.low, pair.high))
+        rows.append(
+            [
+                say("verdict.pairs.pair", a=pair.a, b=pair.b),
+                gap_text(pair.estimate, metric, precision, say),
+                MISSING if math.isnan(precision) else say("common.range", low=low, high=high),
+                "< 0.001"
+                if pair.p_value < 0.001
+                else MISSING
+                if math.isnan(pair.p_value)
+                else say.fixed(pair.p_value, 3),
+                say(f"verdict.outcome.{pair.outcome}"),
+            ]
+        )
+    header = [say(f"verdict.pairs.{key}") for key in ("models", "gap", "interval", "p", "outcome")]
+    notes = [say("verdict.pairs.note", count=count), *([say("verdict.pairs.cut")] if len(shown) < count else [])]
+    return Section(say("verdict.pairs.title"), [Table(header, rows, footnotes=notes)])
+
+
+def consistency_section(run: Run, metric: Metric, say: Translator) -> Section:
+    results = [each for each in consistency(run, metric) if not math.isnan(each.variance)]
+    if not results:
+        return Section(say("verdict.consistency.title"), [])
+    precision = max(math.sqrt(each.variance) for each in results)
+    rows = []
+    for each in results:
+        low, high = (gap_text(end, metric, precision, say, unit=False) for end in (each.gap_low, each.gap_high))
+        change = each.prediction_change
+        rows.append(
+            [
+                each.name,
+                gap_text(math.sqrt(each.variance), metric, precision, say, unit=False),
+                gap_text(math.sqrt(each.variance_from_test_size), metric, precision, say, unit=False),
+                say.number(change) if run.target.classes is None else say.percent(change, 1),
+                say.percent(each.wins),
+                MISSING if each is results[0] else say("common.range", low=low, high=high),
+            ]
+        )
+    change_key = "spread" if run.target.classes is None else "change"
+    header = [say(f"verdict.consistency.{key}") for key in ("model", "sd", "from_size", change_key, "wins", "gaps")]
+    notes = [say("verdict.consistency.in_points")] if metric.traits.is_percent else []
+    notes.append(say(f"verdict.consistency.{change_key}_note"))
+    return Section(
+        say("verdict.consistency.title"),
+        [Paragraph(say("verdict.consistency.reading")), Table(header, rows, footnotes=notes)],
+    )
+
+
+def method_sentences(run: Run, metric: Metric, say: Translator) -> list[str]:
+    found = evidence(run, metric)
+    if found.reason:
+        return [say(f"verdict.reason.{found.reason}")]
+    sentences = [say(f"verdict.method.{found.method}")] if found.method in ("corrected_t", "fixed_test") else []
+    if not sentences:
+        how = say("verdict.method.influence" if isinstance(metric, BuiltInMetric) else "verdict.method.jackknife")
+        sentences = [say("verdict.method.units", how=how, units=say(f"verdict.units.{found.method}"))]
+    if len(found.names) > 2:
+        sentences.append(say("verdict.method.best_set", correction=say(f"verdict.method.{found.correction}")))
+    return sentences
+
+
+def method_references(run: Run, metric: Metric) -> list[str]:
+    """Those that `method_sentences` cites."""
+    found = evidence(run, metric)
+    if found.reason:
+        return []
+    cited = {"corrected_t": [_NADEAU], "fixed_test": []}.get(found.method, [_BAYLE, _NADEAU])
+    return cited + ([_HOLM if found.correction == "holm" else _WESTFALL] if len(found.names) > 2 else [])
+
+
+def comparison_methods(board: Board) -> list[Section]:
+    run, say = board.run, board.say
+    metric = say("methods.metric", metric=board.metric_name)
+    sentences = [*_data(run, say), *_plan(run, say), metric, *method_sentences(run, board.metric, say)]
+    references = method_references(run, board.metric)
+    return methods_sections(say, sentences, references, seed=run.origin.seed, versions=run.origin.versions)
+
+
+def _data(run: Run, say: Translator) -> Iterator[str]:
+    target = run.target
+    yield say("methods.models", count=len(run.names), models=say.listing(run.names, _MOST_NAMED))
+    if not run.origin.stand_ins and run.origin.has_target:
+        yield say(f"methods.{target.task}", rows=target.n_rows, classes=target.n_classes)
+    if target.weights is not None:
+        yield say("methods.weights")
+
+
+def _plan(run: Run, say: Translator) -> Iterator[str]:
+    plan = run.plan
+    sizes = {"train": _span(plan.train_sizes, say), "test": _span(plan.test_sizes, say)}
+    repeats = 0 if plan.repeats is None else int(plan.repeats[-1]) + 1
+    if run.origin.seeds and is_fixed(run):
+        yield say("methods.seeds", count=len(plan), **sizes)
+    elif len(plan) == 1:
+        yield say("methods.single" if plan.train_sizes[0] else "methods.test_only", **sizes)
+    elif plan.kind == "leave-one-out":
+        yield say("methods.leave_one_out", count=len(plan))
+    elif repeats and run.has_predictions and plan.train_sizes.min():
+        yield say("methods.folds", count=repeats, folds=len(plan) // repeats, **sizes)
+    else:
+        kind = plan.kind if plan.kind in ("monte-carlo", "forward") else "given"
+        yield say(f"methods.{kind}", count=len(plan), **sizes)
+    if run.target.groups is not None:
+        yield say("methods.groups", count=len(np.unique(run.target.groups)))
+    if plan.holdout is not None:
+        yield say("methods.holdout", train=plan.holdout.n_train, test=len(plan.holdout.test))
+
+
+def _span(sizes: Ints, say: Translator) -> str:
+    low, high = int(sizes.min()), int(sizes.max())
+    return say.fixed(low) if low == high else say("common.range", low=low, high=high)

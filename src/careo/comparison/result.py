@@ -1,0 +1,306 @@
+"""The result of comparing models."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from careo.comparison.published import PublishedMethods
+from careo.comparison.report.board import Board
+from careo.comparison.report.document import comparison_document
+from careo.core.errors import InputError
+from careo.core.metrics import Metric
+from careo.core.metrics.metric import nothing_to_rank
+from careo.core.model_kinds import ladders
+from careo.core.target import Task
+from careo.findings.document import finding_fields
+from careo.findings.finding import Finding
+from careo.findings.rules import guaranteed_training_score
+from careo.findings.search import apply_rules, findings_of
+from careo.inference.consistency import consistency
+from careo.inference.difference import Difference, check_margin, difference, textbook
+from careo.inference.evidence import evidence, keep_evidence
+from careo.inference.published.corrected_t import Posterior, posterior
+from careo.inference.selection import corrected_winner, one_standard_error
+from careo.inference.standings import Standing, against_leader, pairs, standings
+from careo.render.document import Document, Paragraph
+from careo.render.progress import Progress
+from careo.render.result import Result
+from careo.render.translator import Translator
+from careo.store.disk import DiskStore
+from careo.store.folder import Folder, read_run
+from careo.store.pieces import Side
+from careo.store.run import Incident, Run
+
+if TYPE_CHECKING:
+    from careo.execution.experiment import Experiment
+
+
+class Interval(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Winner:
+    model: str
+    mean: float
+    corrected: float
+
+
+class Comparison(Result):
+    """Models scored on the same splits. Made by `compare`, `load` and the `from_` functions."""
+
+    def __init__(self, run: Run, experiment: "Experiment | None" = None, *, findings: bool = True) -> None:
+        self._run, self._experiment, self._wants_findings = run, experiment, findings
+        self._command = run.origin.command
+        self._ranked: dict[Metric, list[Standing]] = {}
+        # The metric and the margin that one report or figure was asked to show.
+        self._shown: str | None = None
+        self._margin: float | None = None
+
+    def scores(self, metric: str | Metric | None = None, *, on: Side = "test") -> pd.DataFrame:
+        """Splits by models."""
+        if on not in ("test", "train"):
+            raise InputError(f'on is "test" or "train"; got {on!r}.')
+        chosen = self._metric(metric)
+        frame = pd.DataFrame(
+            self._run.scores(chosen, on).copy(),
+            pd.Index(self._run.split_numbers, name="split"),
+            pd.Index(self._run.names, name="model"),
+        )
+        frame.attrs = {"metric": chosen.name, "higher_is_better": chosen.higher_is_better}
+        return frame
+
+    def summary(self, metric: str | Metric | None = None) -> pd.DataFrame:
+        """One row a model, best first."""
+        return _by_model(self._summary_rows(metric))
+
+    def interval(self, model: str, metric: str | Metric | None = None, *, method: str = "auto") -> Interval:
+        """One model's `estimate`, `low` and `high`: the summary's, or those of a published method."""
+        if method != "auto":
+            return Interval(
+                *PublishedMethods(self._run, self._experiment, self._metric(metric), [model]).interval(method)[:3]
+            )
+        self._run.index(model)
+        return next(Interval(row.mean, row.low, row.high) for row in self._standings(metric) if row.name == model)
+
+    def difference(
+        self,
+        a: str,
+        b: str,
+        metric: str | Metric | None = None,
+        *,
+        margin: float | None = None,
+        method: str = "auto",
+    ) -> Difference:
+        """`a` minus `b`, with the outcome for `a`. One pair, so there is no correction for several."""
+        if method == "auto":
+            return difference(self._run, a, b, self._metric(metric), margin=margin)
+        check_margin(margin)
+        return PublishedMethods(self._run, self._experiment, self._metric(metric), [a, b]).difference(method, margin)
+
+    def pairs(self, metric: str | Metric | None = None, *, margin: float | None = None) -> pd.DataFrame:
+        """Every pair, the better model as `a`. P-values and outcomes allow for the number of pairs."""
+        columns = ["a", "b", "estimate", "low", "high", "p_value", "ratio", "ratio_low", "ratio_high", "outcome"]
+        return pd.DataFrame(map(vars, pairs(self._run, self._metric(metric), margin)), columns=columns)
+
+    def posterior(self, a: str, b: str, metric: str | Metric | None = None, *, margin: float = 0.0) -> Posterior:
+        """The Bayesian reading of the corrected t: the chances that `a` is worse, within the margin, or better."""
+        check_margin(margin)
+        found = textbook(self._run, self._metric(metric), [a, b])
+        first, second = (found.scores[:, found.names.index(name)] for name in (a, b))
+        return posterior(found.metric.sign * (second - first), found.run.plan, margin)
+
+    def best_set(self, metric: str | Metric | None = None) -> list[str]:
+        """The models not shown to be beaten, best first."""
+        return [row.name for row in self._standings(metric) if row.best]
+
+    def winner(self, metric: str | Metric | None = None) -> Winner:
+        """The leading `model`, its `mean`, and that score `corrected` for the model having been chosen by it."""
+        leader = self._standings(metric)[0]
+        return Winner(leader.name, leader.mean, corrected_winner(evidence(self._run, self._metric(metric))))
+
+    def one_standard_error(
+        self, simplest_first: Sequence[str] | None = None, metric: str | Metric | None = None
+    ) -> str:
+        """The simplest model within one standard error of the best. The order is found for models of one family."""
+        if simplest_first is None:
+            whole = [
+                each.names for each in ladders(self._run.models, fewest=2) if len(each.names) == len(self._run.names)
+            ]
+            if not whole:
+                raise InputError("these models do not differ in just one parameter. List their names, simplest first.")
+            simplest_first = whole[0]
+        return one_standard_error(self._run, self._metric(metric), simplest_first)
+
+    def consistency(self, metric: str | Metric | None = None) -> pd.DataFrame:
+        """How each model's score and predictions vary between splits, and what a single split would have said."""
+        return _by_model([dict(vars(row)) for row in consistency(self._run, self._metric(metric))])
+
+    def add(
+        self,
+        models: Any,
+        X: Any = None,
+        y: Any = None,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        sample_weight: Any = None,
+        task: Task | None = None,
+        positive: Any = None,
+        classes: Sequence[Any] | None = None,
+        features: Sequence[Any] | None = None,
+        drop: Sequence[Any] | None = None,
+        categorical: Sequence[Any] | None = None,
+        na: Any = None,
+        holdout: tuple[Any, Any] | None = None,
+        scale: bool | None = None,
+        n_jobs: int | None = None,
+        progress: bool | Progress | None = None,
+        engine: str | None = None,
+        executor: Any = None,
+        timeout: float | None = None,
+    ) -> "Comparison":
+        """x"""
+        from careo.comparison.storing import with_more_models
+
+        about_data = _given(
+            task=task,
+            positive=positive,
+            groups=groups,
+            time=time,
+            sample_weight=sample_weight,
+            features=features,
+            drop=drop,
+            categorical=categorical,
+            classes=classes,
+            holdout=holdout,
+            na=na,
+        )
+        about_workers = _given(n_jobs=n_jobs, engine=engine, executor=executor, timeout=timeout)
+        if progress is not None:
+            about_workers["progress"] = Progress.of(progress)
+        with with_more_models(self._run, self._experiment, models, X, y, scale, about_data, about_workers) as wider:
+            run, experiment = wider
+            result = Comparison(run, experiment, findings=self._wants_findings)
+            if isinstance(run.store, DiskStore):
+                result._keep_readings()
+        return result
+
+    def predictions(self, model: str) -> pd.DataFrame:
+        """The model's prediction for each test row of each split that it completed."""
+        run = self._run
+        kept = np.repeat(run.completed[:, run.index(model)], run.plan.test_sizes)
+        predicted = run.predictions(model).at(kept)
+        columns = {
+            "split": np.repeat(run.split_numbers, run.plan.test_sizes)[kept],
+            "row": run.target.row_ids[run.plan.test_rows[kept]],
+            "prediction": run.target.decode(predicted.value),
+        }
+        for prefix, values in (("proba", predicted.probability), ("score", predicted.decision)):
+            if values is not None and run.target.classes is not None:
+                columns |= {f"{prefix}_{label}": values[:, i] for i, label in enumerate(run.target.classes)}
+        return pd.DataFrame(columns)
+
+    @property
+    def failures(self) -> list[Incident]:
+        """Each distinct failure once, with its `model`, `splits` and `message`."""
+        return self._run.incidents("failure")
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Numbers that mislead, most important first. Computed on first use."""
+        return findings_of(self._run, self._experiment) if self._wants_findings else []
+
+    def _keep_readings(self) -> None:
+        """Has whatever needs the data or the estimators computed now, and attached to the run."""
+        keep_evidence(self._run)
+        _ = self.findings
+
+    def _viewed(self, metric: str | None, margin: float | None) -> "Comparison":
+        if metric is None and margin is None:
+            return self
+        check_margin(margin)
+        view = copy(self)
+        view.findings, view._shown, view._margin = self.findings, metric, margin
+        return view
+
+    def _metric(self, metric: str | Metric | None) -> Metric:
+        chosen = self._run.metric(metric)
+        # A run that was stored with such a metric as its first still opens, and says why it has no verdict.
+        if chosen != self._run.metric() and np.isnan(self._run.scores(chosen)).all():
+            if not self._run.is_defined(chosen).any():
+                raise nothing_to_rank(chosen)
+            raise InputError(f'"{chosen.name}" needs a {chosen.needs} that this run did not keep. Add it to metrics.')
+        return chosen
+
+    def _standings(self, metric: str | Metric | None = None) -> list[Standing]:
+        chosen = self._metric(metric)
+        if chosen not in self._ranked:
+            self._ranked[chosen] = standings(self._run, chosen)
+        return self._ranked[chosen]
+
+    def _summary_rows(self, metric: str | Metric | None = None) -> list[dict[str, Any]]:
+        rows, hidden = self._standings(metric), set()
+        if self._run.plan.holdout is None:
+            hidden |= {"holdout", "holdout_train", "holdout_percentile"}
+        if all(row.complete for row in rows):
+            hidden |= {"splits", "complete"}
+        return [{key: value for key, value in vars(row).items() if key not in hidden} for row in rows]
+
+    def _document(self, say: Translator) -> Document:
+        metric = self._metric(self._shown)
+        rows = self._standings(metric)
+        return comparison_document(Board(self._run, metric, rows, self.findings, self._guaranteed(), say, self._margin))
+
+    def _guaranteed(self) -> list[str]:
+        """The models that fit their training rows by construction. They are marked even where findings are off."""
+        rule = guaranteed_training_score.RULE
+        findings = self.findings or apply_rules([rule], self._run)
+        return [name for finding in findings if finding.code == rule.code for name in finding.models]
+
+    def _fields(self, say: Translator) -> dict[str, Any]:
+        run = self._run
+        verdict = self._document(say).sections[0].parts
+        return {
+            "task": run.task,
+            "rows": run.target.n_rows,
+            "splits": len(run.plan),
+            "metric": run.metric().name,
+            "verdict": " ".join(part.text for part in verdict if isinstance(part, Paragraph)),
+            "models": self._summary_rows(),
+            "winner": self.winner(),
+            "differences": against_leader(run, run.metric(), self._margin),
+            "findings": finding_fields(run, self.findings, say),
+            "failures": self.failures,
+        }
+
+
+def _by_model(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, pd.Index([row.pop("name") for row in rows], name="model"))
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def load(folder: Folder) -> Comparison:
+    """The comparison that `store=` or `-o` kept in the folder. It needs neither the data nor scikit-learn."""
+    run = read_run(folder)
+    return Comparison(run, findings=run.origin.findings)
+
+
+def run_of(result: Any) -> Run:
+    """Of a comparison, or of the folder that stores one."""
+    if isinstance(result, str | PathLike):
+        return read_run(result)
+    if not isinstance(result, Comparison):
+        raise InputError(f"expected a comparison or a run's folder; got a {type(result).__name__}.")
+    return result._run

@@ -1,1 +1,0 @@
-"""Ensembles: one fit serves every smaller number of trees or rounds."""

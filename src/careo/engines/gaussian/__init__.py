@@ -1,1 +1,0 @@
-"""LDA, QDA and Gaussian naive Bayes: each split's class means and covariances come from shared sums."""

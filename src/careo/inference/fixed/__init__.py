@@ -1,0 +1,1 @@
+"""Intervals for fitted models, from one fixed test set."""

@@ -1,0 +1,1 @@
+"""Intervals for a training procedure, from the predictions of many splits."""

@@ -1,1 +1,0 @@
-"""Built-in models, their preparation, and the specs that name them."""

@@ -1,0 +1,237 @@
+"""The built-in models. Each builder takes a spec's parameters by name, and returns a pipeline's steps."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from math import comb
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import linear_model, neighbors
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import FunctionTransformer
+
+from careo.core.errors import InputError
+from careo.models.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
+from careo.models.estimators.logistic import LassoLogistic, penalty_of
+from careo.models.estimators.polynomial import PolynomialTerms
+from careo.models.features import Features, on_standard_target
+from careo.models.values import NOT_NEGATIVE, POSITIVE, SHARE, Allowed, count, one_of
+
+_MOST_LEAVES_IN_A_FOREST_TREE = 50_000
+
+_MOST_TERMS, _MOST_TERM_CELLS = 10_000, 500_000_000
+_MOST_ROWS_FOR_NEIGHBOURS = 20_000
+
+
+def _tree(features: Features, **limits: int | None) -> list[Any]:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    kind = DecisionTreeClassifier if features.for_classes else DecisionTreeRegressor
+    # A tree grown to single rows is a straw man, so it takes asking for.
+    leaf = limits.get("leaf", 1) if limits else min(5, max(1, features.n_rows // 20))
+    return _tree_steps(features, kind(max_depth=limits.get("depth"), min_samples_leaf=leaf))
+
+
+def _forest(features: Features, trees: int = 100, depth: int | None = None, leaf: int | None = None) -> list[Any]:
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    kind = RandomForestClassifier if features.for_classes else RandomForestRegressor
+    leaf = leaf or 1 + features.n_rows // _MOST_LEAVES_IN_A_FOREST_TREE
+    return _tree_steps(features, kind(trees, max_depth=depth, min_samples_leaf=leaf))
+
+
+def _boosting(
+    features: Features, rounds: int = 100, rate: float = 0.1, depth: int | None = None, leaf: int | None = None
+) -> list[Any]:
+    leaf = leaf or min(20, max(1, features.n_rows // 10))
+    if lightgbm := load_lightgbm():
+        kind = lightgbm.LGBMClassifier if features.for_classes else lightgbm.LGBMRegressor
+        # Left to itself it times two ways of summing and takes the faster, so results could vary.
+        summing = "force_row_wise" if features.is_sparse or features.positions("category") else "force_col_wise"
+        fixed = {summing: True, "deterministic": True, "verbose": -1}
+        model = kind(n_estimators=rounds, learning_rate=rate, max_depth=depth or -1, min_child_samples=leaf, **fixed)
+        if isinstance(features.data.X, sparse.sparray):
+            # It would convert a sparse array itself, with a warning.
+            return [*features.steps(), FunctionTransformer(sparse.csr_matrix), _tree_steps(features, model)[-1]]
+        return _tree_steps(features, model)
+    from sklearn import ensemble
+
+    shared = {"learning_rate": rate, "max_depth": depth, "min_samples_leaf": leaf, "max_leaf_nodes": 31}
+    if features.is_sparse:
+        kind = ensemble.GradientBoostingClassifier if features.for_classes else ensemble.GradientBoostingRegressor
+        return _tree_steps(features, kind(n_estimators=rounds, **shared))
+    kind = ensemble.HistGradientBoostingClassifier if features.for_classes else ensemble.HistGradientBoostingRegressor
+    return _tree_steps(features, kind(max_iter=rounds, early_stopping=False, **shared))
+
+
+def load_lightgbm() -> Any:
+    """None where it cannot be loaded: its wheels count on an OpenMP library that not every system has."""
+    try:
+        import lightgbm
+    except (ImportError, OSError):
+        return None
+    return lightgbm
+
+
+def _tree_steps(features: Features, model: Any) -> list[Any]:
+    """Trees lose a target that is tiny, huge or far from zero: in single precision, or in sums of its squares."""
+    y = features.data.target.y
+    awkward = not features.for_classes and not max(1e-4, 1e-4 * abs(y.mean())) < y.std() < 1e15
+    return [*features.steps(), on_standard_target(model) if awkward else model]
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    steps: Callable[..., list[Any]]
+    parameters: Mapping[str, Allowed] = field(default_factory=dict)
+    classes_only: bool = False
+    dense_only: bool = False
+
+
+def line_up(features: Features) -> list[str]:
+    """The models of "auto"."""
+    left_out = {"linear" if features.for_classes else "logistic"}
+    if features.n_rows > _MOST_ROWS_FOR_NEIGHBOURS:
+        left_out.add("knn")
+    if features.is_sparse and not load_lightgbm():
+        left_out.add("boosting")
+    usual = ("baseline", "linear", "logistic", "ridge", "lasso", "knn", "tree", "forest", "boosting")
+    return [kind for kind in usual if kind not in left_out]
+
+
+def _baseline(features: Features) -> list[Any]:
+    return [DummyClassifier() if features.for_classes else DummyRegressor()]
+
+
+def _linear(features: Features) -> list[Any]:
+    return [*features.steps(), _least_squares(features)]
+
+
+def _logistic(features: Features, C: float = 1.0) -> list[Any]:
+    return [*features.steps(), linear_model.LogisticRegression(**penalty_of(C), max_iter=1000)]
+
+
+def _ridge(features: Features, alpha: float | None = None) -> list[Any]:
+    if alpha is None:
+        tuned = linear_model.RidgeClassifierCV if features.for_classes else linear_model.RidgeCV
+        if features.is_sparse:
+            # Leave-one-out takes a dense square matrix, which sparse tables are too large for.
+            return [*features.steps(), tuned((0.1, 1.0, 10.0, 100.0, 1000.0), cv=_folds(features, 3))]
+        return [*features.steps(), tuned(tuple(np.logspace(-3, 5, 17).tolist()))]
+    if alpha == 0:
+        return _linear(features)
+    fixed = linear_model.RidgeClassifier if features.for_classes else linear_model.Ridge
+    return [*features.steps(), fixed(alpha)]
+
+
+def _lasso(features: Features, alpha: float | None = None) -> list[Any]:
+    if features.for_classes:
+        model = LassoLogistic(alpha or 1.0)
+    elif alpha is None:
+        # This penalty is in the target's units, so no one value suits every table.
+        model = linear_model.LassoCV(alphas=20, cv=_folds(features, 5), max_iter=10_000, tol=1e-3)
+    else:
+        model = linear_model.Lasso(alpha, max_iter=10_000)
+    return [*features.steps(), model]
+
+
+def _knn(features: Features, k: int | None = None, weights: str = "uniform") -> list[Any]:
+    if k is not None and k >= features.n_rows:
+        raise InputError(f"knn with k={k} needs more than the {features.n_rows} rows there are. Choose a smaller k.")
+    kind = neighbors.KNeighborsClassifier if features.for_classes else neighbors.KNeighborsRegressor
+    return [*features.steps(), kind(k or min(5, max(1, features.n_rows // 4)), weights=weights)]
+
+
+def _poly(features: Features, degree: int = 2) -> list[Any]:
+    terms = comb(features.width + degree, degree) - 1
+    most = min(_MOST_TERMS, _MOST_TERM_CELLS // features.n_rows)
+    if terms > most:
+        raise InputError(
+            f"poly of degree {degree} on {features.width:,} columns has more than {most:,} terms, "
+            "the limit for this table. Choose a lower degree or fewer features."
+        )
+    return [*([] if features.is_ready else features.steps()), PolynomialTerms(degree), _least_squares(features)]
+
+
+def _pcr(features: Features, components: int | None = None) -> list[Any]:
+    from sklearn.decomposition import PCA
+
+    most = min(features.width - features.is_sparse, features.n_rows - 1)
+    if (components or 1) > most:
+        raise InputError(f"pcr can keep at most {most} components of this table; got {components or 1}.")
+    if features.is_sparse:
+        reduction = PCA(components or min(most, 50, features.n_rows // 4 + 1), svd_solver="arpack")
+    else:
+        reduction = PCA(components or 0.95, svd_solver="full")
+    return [*features.steps(), reduction, _least_squares(features)]
+
+
+def _lda(features: Features, shrinkage: float = 0) -> list[Any]:
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    shrunk = {"solver": "lsqr", "shrinkage": shrinkage} if shrinkage else {}
+    return [*features.steps(), LinearDiscriminantAnalysis(**shrunk)]
+
+
+def _qda(features: Features, shrinkage: float | None = None) -> list[Any]:
+    from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+
+    if shrinkage is None:
+        # Without any, a class with collinear columns cannot be fitted. Unscaled, more would swamp small columns.
+        shrinkage = _indicator_smoothing(features) or 1e-12
+    return [*features.steps(), QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=shrinkage, tol=0)]
+
+
+def _naive_bayes(features: Features) -> list[Any]:
+    from sklearn.naive_bayes import GaussianNB
+
+    return [*features.steps(), GaussianNB(var_smoothing=_indicator_smoothing(features) or 1e-9)]
+
+
+def _svm(features: Features, C: float = 1.0, kernel: str = "rbf", gamma: float | None = None) -> list[Any]:
+    from sklearn.svm import SVC, SVR
+
+    settings = {"C": C, "kernel": kernel, "gamma": gamma or "scale"}
+    if features.for_classes:
+        return [*features.steps(), SVC(**settings)]
+    # C and the width of the tube are in the target's units.
+    return [*features.steps(), on_standard_target(SVR(**settings))]
+
+
+def _least_squares(features: Features) -> Any:
+    return LeastSquaresClassifier() if features.for_classes else LeastSquaresRegressor()
+
+
+def _folds(features: Features, most: int) -> Any:
+    folds, target = min(most, max(2, features.n_rows // 4)), features.data.target
+    if target.groups is not None or target.time is not None:
+        return folds  # A plain number follows them.
+    return KFold(folds, shuffle=True, random_state=0)
+
+
+def _indicator_smoothing(features: Features) -> float:
+    """An indicator that is constant within a class has no variance there, and would overrule every other column."""
+    return 0.05 if features.scale and not features.is_ready and features.positions("category") else 0.0
+
+
+_TREE_LIMITS = {"depth": count(1000, "none"), "leaf": count(10**9)}
+
+BUILT_IN = {
+    "baseline": BuiltIn(_baseline),
+    "linear": BuiltIn(_linear),
+    "logistic": BuiltIn(_logistic, {"C": POSITIVE}, classes_only=True),
+    "ridge": BuiltIn(_ridge, {"alpha": NOT_NEGATIVE}),
+    "lasso": BuiltIn(_lasso, {"alpha": POSITIVE}),
+    "knn": BuiltIn(_knn, {"k": count(10**9), "weights": one_of("uniform", "distance")}),
+    "poly": BuiltIn(_poly, {"degree": count(100)}, dense_only=True),
+    "pcr": BuiltIn(_pcr, {"components": count(10**9)}),
+    "tree": BuiltIn(_tree, _TREE_LIMITS),
+    "forest": BuiltIn(_forest, {"trees": count(100_000), **_TREE_LIMITS}),
+    "boosting": BuiltIn(_boosting, {"rounds": count(100_000), "rate": POSITIVE, **_TREE_LIMITS}),
+    "lda": BuiltIn(_lda, {"shrinkage": SHARE}, classes_only=True, dense_only=True),
+    "qda": BuiltIn(_qda, {"shrinkage": SHARE}, classes_only=True, dense_only=True),
+    "naive-bayes": BuiltIn(_naive_bayes, classes_only=True, dense_only=True),
+    "svm": BuiltIn(_svm, {"C": POSITIVE, "kernel": one_of("rbf", "linear", "poly"), "gamma": POSITIVE}),
+}

@@ -1,0 +1,295 @@
+"""Comparisons of models that were trained elsewhere."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from careo.comparison.result import Comparison, run_of
+from careo.core.candidate import ModelInfo
+from careo.core.errors import InputError
+from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric, OwnMetric, resolve_metrics
+from careo.core.metrics.metric import nothing_to_rank
+from careo.core.names import as_list, as_texts, examples, quoted, shortened
+from careo.core.plain import Note
+from careo.core.predictions import Predictions
+from careo.core.splits import Split, SplitPlan
+from careo.core.target import Target, Task
+from careo.data.target import class_notes
+from careo.inference.evidence import keep_evidence
+from careo.inference.like_splits import has_score
+from careo.outside.joined import Tables, outside_run
+from careo.outside.models import BY_CLASS, ModelColumns
+from careo.outside.rows import describe_rows, outside_target, require_same_truth, task_of
+from careo.outside.scores import mean_of_items, named_metric, read_scores, require_natural_scale, scores_run
+from careo.outside.sheet import SheetOptions
+from careo.outside.values import finite_numbers, predictions_of, scored_class
+from careo.store.origin import Source, library_versions
+from careo.store.run import Run
+from careo.tables.dates import Order
+from careo.tables.dialect import Dialect
+from careo.tables.numbers import Mark
+
+Folder: TypeAlias = str | PathLike[str]
+
+_MOST_ROWS = 100_000_000
+
+
+def from_predictions(
+    table: Any,
+    *,
+    truth: str | None = None,
+    splits: Any = None,
+    into: Comparison | Folder | None = None,
+    data: Any = None,
+    row: str = "row",
+    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    groups: str | None = None,
+    time: str | None = None,
+    sample_weight: str | None = None,
+    task: Task | None = None,
+    positive: Any = None,
+    classes: Sequence[Any] | None = None,
+    findings: bool = True,
+    store: Folder | None = None,
+    drop: Sequence[str] | str | None = None,
+    sep: str | None = None,
+    decimal: Mark | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    sheet: str | int | None = None,
+    dates: Order | None = None,
+    encoding: str | None = None,
+    na: Any = None,
+    text: Any = None,
+) -> Comparison:
+    """Judge predictions that were made elsewhere. Rows are joined by id, never by position.
+
+    `table` is a frame, a file or a list of them: long (`model`, `row`, `prediction`, and optionally `split`, `seed`
+    and `proba_<label>`), or with one column a model. `truth`, `groups`, `time` and `sample_weight` name columns of
+    it, of `splits` or of `data`. `splits` is a comparison, an exported table or (train, test) pairs; without it, each
+    split trains on the other rows. `into` adds the models to a comparison. `drop` names columns to leave out; the
+    rest of `reading` goes to `read_table`.
+    """
+    if into is not None and not (splits is None and store is None and metrics is None):
+        raise InputError("a run that gains models keeps its splits, metrics and folder. Leave those options out.")
+    named = _columns(y="truth" if truth is None else truth, groups=groups, time=time, weights=sample_weight)
+    base = run_of(into) if into is not None else run_of(splits) if _is_run(splits) else None
+    dialect = Dialect(sep, decimal, header, skip, sheet, dates, encoding, as_texts(na), as_texts(text))
+    options = SheetOptions(dialect, as_texts(drop))
+    tables = Tables(table, "prediction", row, named, base or splits, data, options)
+    asked = [metrics] if isinstance(metrics, str | Metric) else as_list(metrics)
+    if base is None:
+        target, known = _read_target(tables, task or _task_implied(asked, positive, classes), positive, classes)
+    else:
+        if any(each is not None for each in (groups, time, sample_weight, task, positive, classes)):
+            raise InputError("the run already knows its task, classes, groups, time and weights. Leave them out.")
+        target, known = base.target, known_rows(base)
+        if truth is not None and not any(source.sheet.find(truth) for source in tables.sources):
+            tables.lines.sheet.require(truth)
+    for source in tables.sources[1:] if base is None else tables.sources:
+        require_same_truth(source, truth or "truth", target, known)
+    chosen = base.metrics if base is not None and not asked else resolve_metrics(asked, target)
+    guessed: list[str] = []
+
+    def read(entry: ModelColumns) -> Predictions:
+        ranks = task == "classification" or any(metric.needs == "score" for metric in chosen)
+        predictions, was_guessed = predictions_of(entry, target, ranks=ranks)
+        guessed.extend([entry.name] * was_guessed)
+        return predictions
+
+    run = outside_run(tables, target, chosen, read)
+    notes = []
+    if guessed:
+        guessed.sort(key=run.index)
+        label = shortened(target.decode(np.array(scored_class(target))))
+        notes.append(Note("outside.of_positive", {"models": examples(guessed), "label": label}))
+    if not run.is_defined(chosen[0]).any():
+        raise nothing_to_rank(chosen[0])
+    if not has_score(run, chosen[0]).any():
+        raise InputError(
+            f"no model has a score for {quoted(chosen[0].name)}. It needs a {chosen[0].needs} for each row "
+            '(probabilities go in columns "proba_<label>") and a test set on which it is defined.'
+        )
+    if base is not None and into is not None:
+        return Comparison(replace(_added(base, run), notes=(*base.notes, *run.notes, *notes)), findings=findings)
+    notes += class_notes(target, guessed=False)
+    return _finished(run, "predictions", notes, store, findings=findings, stand_ins=not known.all())
+
+
+def from_item_scores(
+    table: Any,
+    *,
+    metric: str = "score",
+    higher_is_better: bool | None = None,
+    row: str = "row",
+    groups: str | None = None,
+    sample_weight: str | None = None,
+    store: Folder | None = None,
+    drop: Sequence[str] | str | None = None,
+    sep: str | None = None,
+    decimal: Mark | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    sheet: str | int | None = None,
+    dates: Order | None = None,
+    encoding: str | None = None,
+    na: Any = None,
+    text: Any = None,
+) -> Comparison:
+    """Judge models by a ready score for each item of one test set, such as 1 for a right answer.
+
+    `table` is long (`model`, `row`, `score`, and optionally `seed`), or has one column a model.
+    """
+    dialect = Dialect(sep, decimal, header, skip, sheet, dates, encoding, as_texts(na), as_texts(text))
+    options = SheetOptions(dialect, as_texts(drop))
+    tables = Tables(table, "score", row, _columns(groups=groups, weights=sample_weight), options=options)
+    ids, named = tables.layout.ids, named_metric(metric, higher_is_better)
+    if len(tables.layout.whole) > 1 or len(ids) < 2:
+        raise InputError('per-item scores need one test set of several items. Name training runs in a "seed" column.')
+    # Question answering has an F1 for each item.
+    if isinstance(named, BuiltInMetric) and not named.is_mean and named != BUILT_IN["f1"]:
+        raise InputError(f"{quoted(named.name)} is not a mean over items. Import the predictions instead.")
+    described = describe_rows(tables.sources, tables.named, ids, tables.layout.whole.test_rows)
+    target = outside_target(described | {"y": np.arange(len(ids))}, ids, metric, "regression", [], [], None)
+    mean = OwnMetric(named.name, mean_of_items, higher_is_better=named.higher_is_better, traits=named.traits)
+    # With no truth, no other metric can be computed by mistake.
+    target = replace(target, y=np.full(len(ids), np.nan))
+
+    def read(entry: ModelColumns) -> Predictions:
+        scores = finite_numbers(entry, "score")
+        require_natural_scale(named, scores)
+        return Predictions(scores)
+
+    run = outside_run(tables, target, (mean,), read)
+    return _finished(_without_truth(run, named), "item-scores", _direction(named), store)
+
+
+def from_scores(
+    table: Any,
+    *,
+    n_train: float,
+    n_test: float,
+    metric: str | None = None,
+    higher_is_better: bool | None = None,
+    store: Folder | None = None,
+    drop: Sequence[str] | str | None = None,
+    sep: str | None = None,
+    decimal: Mark | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    sheet: str | int | None = None,
+    dates: Order | None = None,
+    encoding: str | None = None,
+    na: Any = None,
+    text: Any = None,
+) -> Comparison:
+    """Judge a table of scores, splits by models, with the corrected t. The sizes are those of one split.
+
+    A built-in `metric` has its own direction. Other scores count as better when higher, unless you say otherwise.
+    """
+    for name, size in (("n_train", n_train), ("n_test", n_test)):
+        if not isinstance(size, int | float | np.integer | np.floating) or not 1 <= float(size) <= _MOST_ROWS:
+            raise InputError(f"{name} is a split's number of rows, from 1 to {_MOST_ROWS:,}; got {size!r}.")
+    dialect = Dialect(sep, decimal, header, skip, sheet, dates, encoding, as_texts(na), as_texts(text))
+    options = SheetOptions(dialect, as_texts(drop))
+    scores = read_scores(table, metric, higher_is_better, options)
+    n = round(n_train + n_test)
+    # Only the sizes are known, so the rows and their truth are stand-ins.
+    has_classes = getattr(scores.metric, "task", None) == "classification"
+    target = Target(np.broadcast_to(np.int8(0) if has_classes else np.nan, n), np.arange(2) if has_classes else None)
+    plan = SplitPlan((Split(n, np.arange(round(n_test), dtype=np.int32)),) * len(scores.values))
+    run = scores_run([ModelInfo(name) for name in scores.names], {("test", scores.metric): scores.values}, target, plan)
+    return _finished(_without_truth(run, scores.metric), "scores", _direction(scores.metric), store)
+
+
+def from_search(search: Any, X: Any, y: Any, *, groups: Any = None, metric: str | None = None) -> Comparison:
+    """Which candidates of a fitted scikit-learn search can be told apart from its winner.
+
+    `X`, `y` and `groups` are those it was fitted on: they give the sizes of its splits. Nothing is refitted.
+    """
+    from careo.outside.search import search_run
+
+    run = search_run(search, X, y, groups, metric)
+    dropped = len(search.cv_results_["params"]) > len(run.models)
+    return _finished(run, "search", [Note("outside.last_round")] if dropped else [], None)
+
+
+def known_rows(run: Run) -> Any:
+    """The rows whose truth the run knows: all, unless some were only named as training rows."""
+    if not run.has_predictions or run.origin.source == "item-scores":
+        raise InputError("this run was made from scores, so it has no splits or predictions. It can export scores.")
+    known = np.full(run.target.n_rows, not run.origin.stand_ins)
+    for part in filter(None, (run, run.holdout)):
+        known[part.plan.test_rows] = True
+    return known
+
+
+def _is_run(splits: Any) -> bool:
+    return isinstance(splits, Comparison) or (isinstance(splits, str | PathLike) and Path(splits).is_dir())
+
+
+def _columns(**named: Any) -> dict[str, str | None]:
+    for key, name in named.items():
+        if not isinstance(name, str | None):
+            raise InputError(
+                f"{'truth' if key == 'y' else key} must be the name of a column; got a {type(name).__name__}. "
+                "Put the values in the table, or in a table of rows passed as data=."
+            )
+    return named
+
+
+def _task_implied(metrics: list[Any], positive: Any, classes: Any) -> Task | None:
+    if positive is not None or classes is not None:
+        return "classification"
+    return next((BUILT_IN[str(name).lower()].task for name in metrics if str(name).lower() in BUILT_IN), None)
+
+
+def _read_target(tables: Tables, task: Task | None, positive: Any, classes: Any) -> tuple[Target, Any]:
+    layout, name = tables.layout, str(tables.named["y"])
+    if name == "truth" and not any(source.sheet.find(name) for source in tables.sources):
+        raise InputError("name the column that holds the true values with --truth (truth= in Python).")
+    described = describe_rows(tables.sources, tables.named, layout.ids, layout.whole.test_rows)
+    task = task or task_of(described["y"], tables.lines)
+    # A full set of probability columns may name a class that no test row has.
+    named = [found[2] for found in map(BY_CLASS.fullmatch, tables.lines.columns.values()) if found]
+    target = outside_target(described, layout.ids, name, task, as_list(classes), named, positive)
+    return target, described["known"]
+
+
+def _without_truth(run: Run, metric: Metric) -> Run:
+    """Its target is a stand-in, so only a built-in metric can tell the task."""
+    return replace(run, origin=replace(run.origin, task=getattr(metric, "task", None)))
+
+
+def _direction(metric: Metric) -> list[Note]:
+    if isinstance(metric, BuiltInMetric):
+        return []
+    return [Note("outside.higher" if metric.higher_is_better else "outside.lower", {"metric": metric.name})]
+
+
+def _added(base: Run, new: Run) -> Run:
+    from careo.store.folder import extend
+
+    if len(new.plan) > len(base.plan):
+        raise InputError(
+            f"the predictions have {len(new.plan)} seeds, but the run has room for {len(base.plan)}. "
+            "Export the run's predictions, and import them together with these."
+        )
+    return extend(base, new.models, [piece for name in new.names for piece in new.store.pieces(name)])
+
+
+def _finished(
+    run: Run, source: Source, notes: list[Note], store: Folder | None, *, findings: bool = True, stand_ins: bool = False
+) -> Comparison:
+    origin = replace(run.origin, source=source, versions=library_versions(), stand_ins=stand_ins)
+    run = replace(run, notes=(*run.notes, *notes), origin=origin)
+    if store is not None:
+        from careo.store.folder import save
+
+        keep_evidence(run)
+        run = save(run, store)
+    return Comparison(run, findings=findings)

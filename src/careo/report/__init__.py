@@ -1,1 +1,0 @@
-"""One neutral document for each result, and the renderers that show it."""

@@ -1,0 +1,129 @@
+"""From a file to a frame."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from careo.core.errors import InputError
+from careo.core.names import as_texts, folded
+from careo.core.plain import Note
+from careo.tables.arff import is_arff, read_arff
+from careo.tables.cells import TypeInferrer
+from careo.tables.dates import Order
+from careo.tables.delimited import read_delimited, split_lone_column
+from careo.tables.dialect import MAYBE_GAPS, WEIGHTS, Dialect
+from careo.tables.grid import Grid
+from careo.tables.numbers import Mark
+from careo.tables.parquet import is_parquet, parquet_path, read_parquet
+from careo.tables.source import Source, as_utf8, content_of, name_of
+
+_LOG = logging.getLogger(__name__)
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MARKUP = re.compile(rb'\s*(?:\[\s*[{\[]|\{\s*"|<(?i:\?xml|!doctype|html|table))')
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    source: str
+    frame: pd.DataFrame
+    guesses: tuple[Note, ...]
+    read_only: bool = False
+    """Whether the frame still lies in Arrow's memory, which spares a copy."""
+
+
+def read_table(
+    path: Source,
+    *,
+    sep: str | None = None,
+    decimal: Mark | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    sheet: str | int | None = None,
+    dates: Order | None = None,
+    encoding: str | None = None,
+    na: Any = None,
+    text: Any = None,
+) -> pd.DataFrame:
+    """Read delimited text, a workbook, Parquet or ARFF, as the command line does. `"-"` is standard input.
+
+    Each keyword overrides a guess. `skip` counts the lines above the header, `dates` is `"day-first"`,
+    `"month-first"` or `"year-first"`, `na` lists more values that stand for missing, and `text` names columns to
+    keep as written. With no header, the columns are named "0", "1" and so on.
+    """
+    dialect = Dialect(sep, decimal, header, skip, sheet, dates, encoding, as_texts(na), as_texts(text))
+    [reading] = read([path], dialect)
+    return reading.frame.copy() if reading.read_only else reading.frame
+
+
+def read(
+    sources: Sequence[Source], dialect: Dialect, needed: Callable[[str], bool] = lambda name: True
+) -> list[Reading]:
+    """Files with the same columns are typed as one, so that a holdout is read the way its training file is."""
+    readings = _read_all(sources, dialect, needed)
+    for each in readings:
+        _LOG.info("read %s", each.source, extra={"reading": each})
+    return readings
+
+
+def _read_all(sources: Sequence[Source], dialect: Dialect, needed: Callable[[str], bool]) -> list[Reading]:
+    if len(sources) == 1 and (path := parquet_path(sources[0])):
+        name = name_of(sources[0])
+        return [Reading(name, read_parquet(path, name, dialect), (), read_only=True)]
+    opened = [_open(content_of(source), name_of(source), dialect) for source in sources]
+    grids = [each for each in opened if isinstance(each, Grid)]
+    if len(grids) == len(opened) and len({tuple(sorted(map(folded, grid.names))) for grid in grids}) == 1:
+        return _typed(grids, dialect, needed)
+    return [_typed([each], dialect, needed)[0] if isinstance(each, Grid) else each for each in opened]
+
+
+def _open(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
+    if is_parquet(content):
+        return Reading(name, read_parquet(content, name, dialect), (), read_only=True)
+    if content.startswith(_WORKBOOKS):
+        from careo.tables.workbook import read_workbook
+
+        return split_lone_column(read_workbook(content, name, dialect), dialect)
+    data, encoding = as_utf8(content, name, dialect.encoding)
+    del content
+    data = data.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\x1a")
+    for old, new in ((b"\0", b""), (b"\r\n", b"\n"), (b"\r", b"\n")):
+        data = data.replace(old, new) if old[:1] in data else data
+    if not data or data.isspace():
+        raise InputError(f"{name} is empty. Check that it was saved whole.")
+    if _MARKUP.match(data):
+        raise InputError(f"{name} is JSON, XML or HTML. Save it as CSV, a workbook, Parquet or ARFF.")
+    grid = (
+        read_arff(data.decode(), name)
+        if is_arff(data)
+        else split_lone_column(read_delimited(data, name, dialect), dialect)
+    )
+    if dialect.encoding is None and encoding != "utf_8":
+        return replace(grid, guesses=(Note(f"reading.guess.{encoding}"), *grid.guesses))
+    return grid
+
+
+def _typed(grids: Sequence[Grid], dialect: Dialect, needed: Callable[[str], bool]) -> list[Reading]:
+    first, *others = grids
+    cells = list(first.columns)
+    for grid in others:
+        exact = dict(zip(grid.names, grid.columns, strict=True))
+        alike = {folded(name): column for name, column in exact.items()}
+        more = (exact[name] if name in exact else alike[folded(name)] for name in first.names)
+        cells = [pa.chunked_array([*a.chunks, *b.chunks], pa.string()) for a, b in zip(cells, more, strict=True)]
+    inferrer = TypeInferrer(grids, dialect, needed)
+    frame = inferrer.frame(dict(zip(first.names, cells, strict=True)))
+    readings, start = [], 0
+    for grid in grids:
+        part = frame.iloc[start : start + len(grid.lines)].reset_index(drop=True) if others else frame
+        if inferrer.maybe_gaps:
+            part.attrs[MAYBE_GAPS] = inferrer.maybe_gaps
+        if grid.weights:
+            part.attrs[WEIGHTS] = grid.weights
+        readings.append(Reading(grid.source, part, (*grid.guesses, *inferrer.guesses)))
+        start += len(grid.lines)
+    return readings
