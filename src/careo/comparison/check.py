@@ -28,7 +28,10 @@ _LONGEST_LABEL = 16
 
 
 class Check(Result):
-    """What a comparison would use and do."""
+    """What a comparison would read and do: the task, each column's role, the splits and the number of fits.
+
+    Made by `check`. Print it, or use `to_dict`.
+    """
 
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
@@ -62,9 +65,31 @@ def check(
     scale: bool = True,
     random_state: int | None = 0,
 ) -> Check:
-    """Show the task, the columns' roles, the plan and its cost, and fit nothing.
+    """Show the task, the columns' roles, the splits and their cost, and fit nothing.
 
-    It takes the arguments of `compare` that concern the data, the models and the splits, and refuses what that refuses.
+    It refuses the input that `compare` would refuse.
+
+    Parameters
+    ----------
+    models, X, y : object
+        The models and the data, as in `compare`.
+    cv, metrics, groups, time, gap, holdout, random_state : optional
+        The splits and how they are scored, as in `compare`.
+    sample_weight, task, positive, classes, features, drop, categorical, na, scale : optional
+        How the data is used, as in `compare`.
+
+    Returns
+    -------
+    Check
+        Print it to see the plan.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_iris
+    >>> plan = careo.check("logistic,tree", *load_iris(return_X_y=True), cv=5).to_dict()
+    >>> plan["task"], plan["fits"]
+    ('classification', 10)
     """
     seed = resolve_seed(random_state)
     data = make_dataset(

@@ -62,9 +62,93 @@ def compare(
 ) -> Comparison:
     """Run every model on the same splits, and say which is better and by how much.
 
-    `models` is a dict of name to estimator, a list of estimators or specs, one spec, or `"auto"`.
-    With a frame as `X`, the arguments `y`, `groups`, `time` and `sample_weight` may be column names.
-    The first of `metrics` decides the verdict. docs/reference.md describes every argument.
+    Parameters
+    ----------
+    models : dict, list or str
+        A dict of name to estimator; a list of estimators, (name, estimator) pairs or specs; one spec, such as
+        "knn:k=1,5"; or "auto" for the built-in line-up. Your estimators are cloned, never changed.
+    X : array, sparse matrix or data frame
+        The features: NumPy, SciPy sparse, pandas or polars.
+    y : array-like or str
+        The target. With a frame as `X`, this may be a column's name, as may `groups`, `time` and `sample_weight`.
+        Those columns are then not features.
+    cv : int, MonteCarlo, "loo", splitter or list of index pairs, optional
+        The splits. By default k-fold cross-validation, stratified for classes and repeated until the means settle.
+        A number gives one round of that many folds, and "loo" leaves out one row or group at a time.
+    metrics : str, Metric or a list of them, optional
+        The first decides the verdict. By default "error" for classes and "mse" for numbers.
+    groups : array-like or str, optional
+        A label for each row, such as its patient. Rows with one label stay on one side of each split.
+    time : array-like or str, optional
+        A time for each row. Models are then trained on earlier rows and tested on later ones.
+    gap : int, optional
+        With `time`, the number of distinct times left out between training and test.
+    sample_weight : array-like or str, optional
+        Weights for fitting and scoring. A model that takes none is fitted without, scored with, and marked.
+    task : {"classification", "regression"}, optional
+        By default it follows the estimators, else the target: text, or whole numbers with at most 10 values, are
+        classes.
+    positive : label, optional
+        The positive class, of two. By default 1, true or yes, else the rarer one.
+    classes : list, optional
+        Keep only the rows of these classes.
+    features : list, optional
+        Use only these columns.
+    drop : list, optional
+        Leave out these columns.
+    categorical : list, optional
+        Columns that built-in models treat as categories, even if they hold numbers.
+    na : value or list, optional
+        More values that stand for missing, such as -200.
+    scale : bool, default=True
+        Whether built-in models standardise their features.
+    findings : bool, default=True
+        Whether to look for what makes the scores mislead, such as a leak or duplicate rows.
+    holdout : tuple of (X_test, y_test), optional
+        Your own test set. It is scored; then its rows are pooled with the others and split again, to show whether
+        your split was typical.
+    random_state : int or None, default=0
+        The seed of the splits and of estimators that have none. None draws a fresh one.
+    n_jobs : int, default=-1
+        The number of cores; -1 means all. Results do not depend on it.
+    progress : bool, optional
+        Whether to show a progress bar. By default it shows in a terminal or a notebook, never in a pipe.
+    engine : {"auto", "refit"}, default="auto"
+        "refit" fits every model anew on every split, even where work could be shared.
+    store : str or path, optional
+        A folder that keeps the run. The same call then resumes it, and `load` opens it.
+    executor : dask.distributed.Client, optional
+        Run the fits on this cluster.
+    timeout : float, optional
+        Seconds allowed for one fit. A fit that takes longer counts as failed.
+    race : bool, default=False
+        Whether to stop spending splits on models that are clearly beaten.
+
+    Returns
+    -------
+    Comparison
+        Print it for the verdict.
+
+    Raises
+    ------
+    InputError
+        If the data, a model or an argument cannot be used, or if every fit failed.
+
+    See Also
+    --------
+    check : Show what this call would do, and fit nothing.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> result = careo.compare({"ridge": Ridge(alpha=0.1), "nearest": "knn:k=1"}, X, y)
+    >>> result.best_set()
+    ['ridge']
+    >>> result.difference("ridge", "nearest").outcome
+    'better'
     """
     workers = Workers(n_jobs, executor, timeout, Progress.of(progress), engine)
     if executor is not None and executor.status != "running":

@@ -36,13 +36,24 @@ Outcome: TypeAlias = Literal["pass", "fail", "undecided"]
 
 
 class Gate(Result):
-    """`outcome` is "pass", "fail" or "undecided". It is true only for a pass, so `assert gate(...)` works."""
+    """Whether a new model may replace an old one.
+
+    Made by `gate`. It is true only for a pass, so `assert careo.gate(...)` works in a test.
+
+    Attributes
+    ----------
+    outcome : {"pass", "fail", "undecided"}
+        The decision.
+    exit_code : int
+        What `careo gate` exits with: 0 for a pass, 1 for a fail, 3 if undecided.
+    difference : Difference or None
+        New minus old. None if either model failed or lacks scores.
+    """
 
     def __init__(self, result: Comparison, new: str, old: str, metric: Metric, margin: float | None) -> None:
         self._result, self._metric, self._margin, self._new, self._old = result, metric, margin, new, old
         self._command = result._run.origin.command
         self.difference: Difference | None = None
-        """New minus old; None if either model failed or lacks scores."""
         decision = obstacle(result._run, new, old, metric)
         if decision is None:
             self.difference = result.difference(new, old, metric)
@@ -84,9 +95,34 @@ def gate(
     margin: float | None = None,
     metric: str | Metric | None = None,
 ) -> Gate:
-    """Pass `new` only if it is shown to be less than `margin` worse than `old` or, without a margin, to be better.
+    """Decide whether a new model may replace an old one.
 
-    `result` is a comparison or a run's folder, and `margin` is in the metric's units.
+    The new model carries the burden of proof: the whole 95% interval of the difference must clear the margin.
+
+    Parameters
+    ----------
+    result : Comparison, str or path
+        A comparison that holds both models, or the folder that stores one.
+    new, old : str
+        The names of the two models.
+    margin : float, optional
+        The new model passes if it is shown to be less than this much worse, in the metric's units: 0.01 is one
+        point of accuracy. Without a margin it must be shown to be better.
+    metric : str or Metric, optional
+        By default the one that decides the comparison.
+
+    Returns
+    -------
+    Gate
+        True only for a pass.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> result = careo.compare("baseline,linear", *load_diabetes(return_X_y=True), cv=10)
+    >>> careo.gate(result, new="linear", old="baseline").outcome
+    'pass'
     """
     run = run_of(result)
     # In an unfinished run a model may not have started.

@@ -42,6 +42,16 @@ if TYPE_CHECKING:
 
 
 class Interval(NamedTuple):
+    """One model's score with its 95% confidence interval.
+
+    Attributes
+    ----------
+    estimate : float
+        The mean score over the splits.
+    low, high : float
+        The ends of the interval; NaN where none is valid.
+    """
+
     estimate: float
     low: float
     high: float
@@ -49,13 +59,44 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Winner:
+    """The model with the best mean score.
+
+    Attributes
+    ----------
+    model : str
+        Its name.
+    mean : float
+        Its mean score. This is optimistic, since luck helped it to lead.
+    corrected : float
+        The score to expect of it, allowing for its having been chosen. NaN where there are no intervals.
+    """
+
     model: str
     mean: float
     corrected: float
 
 
 class Comparison(Result):
-    """Models scored on the same splits. Made by `compare`, `load` and the `from_` functions."""
+    """Models scored on the same splits.
+
+    Made by `compare`, `load` and the `from_` functions. Print it for the verdict, the ranking and the findings.
+
+    Wherever a method takes `metric`, the default is the one that decides the verdict. A metric that was not asked
+    for is computed from the kept predictions, where they allow it.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> result = careo.compare("baseline,linear", *load_diabetes(return_X_y=True), cv=10)
+    >>> list(result.summary().index)
+    ['linear', 'baseline']
+    >>> result.scores("mae").shape
+    (10, 2)
+    >>> estimate, low, high = result.interval("linear", "r2")
+    >>> 0 < low < estimate < high < 1
+    True
+    """
 
     def __init__(self, run: Run, experiment: "Experiment | None" = None, *, findings: bool = True) -> None:
         self._run, self._experiment, self._wants_findings = run, experiment, findings
@@ -66,7 +107,20 @@ class Comparison(Result):
         self._margin: float | None = None
 
     def scores(self, metric: str | Metric | None = None, *, on: Side = "test") -> pd.DataFrame:
-        """Splits by models."""
+        """Give every model's score on every split.
+
+        Parameters
+        ----------
+        metric : str or Metric, optional
+            By default the deciding one.
+        on : {"test", "train"}, default="test"
+            The side of each split that is scored.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each split and a column for each model. A failed fit has NaN.
+        """
         if on not in ("test", "train"):
             raise InputError(f'on is "test" or "train"; got {on!r}.')
         chosen = self._metric(metric)
@@ -79,11 +133,47 @@ class Comparison(Result):
         return frame
 
     def summary(self, metric: str | Metric | None = None) -> pd.DataFrame:
-        """One row a model, best first."""
+        """Rank the models, with a 95% confidence interval for each.
+
+        Parameters
+        ----------
+        metric : str or Metric, optional
+            By default the deciding one.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model, best first, with these columns:
+
+            - `mean`, `low`, `high`: the mean test score and its interval.
+            - `sd`: the standard deviation of the score over the splits.
+            - `train`: the mean score on the training rows.
+            - `best`: whether the model is in the best set.
+            - `engine`: what computed its predictions.
+            - `holdout`, `holdout_train`, `holdout_percentile`, if you gave a holdout: the test and training scores
+              on it, and where it falls among the splits, from 0 to 100 (high is worse).
+            - `splits`, `complete`, if some model lacks splits: how many this one has, and whether that is all.
+        """
         return _by_model(self._summary_rows(metric))
 
     def interval(self, model: str, metric: str | Metric | None = None, *, method: str = "auto") -> Interval:
-        """One model's `estimate`, `low` and `high`: the summary's, or those of a published method."""
+        """Give one model's mean score with its 95% confidence interval.
+
+        Parameters
+        ----------
+        model : str
+            The model's name.
+        metric : str or Metric, optional
+            By default the deciding one.
+        method : str, default="auto"
+            "auto" gives the interval of `summary`. The published methods are "corrected_t", "5x2cv_t",
+            "conservative_z" and "nested_cv"; the last three may make new fits.
+
+        Returns
+        -------
+        Interval
+            A named tuple of `estimate`, `low` and `high`.
+        """
         if method != "auto":
             return Interval(
                 *PublishedMethods(self._run, self._experiment, self._metric(metric), [model]).interval(method)[:3]
@@ -100,37 +190,135 @@ class Comparison(Result):
         margin: float | None = None,
         method: str = "auto",
     ) -> Difference:
-        """`a` minus `b`, with the outcome for `a`. One pair, so there is no correction for several."""
+        """Say how much better or worse one model is than another.
+
+        This judges one pair that you chose beforehand. To look through all pairs, use `pairs`, which allows for
+        their number.
+
+        Parameters
+        ----------
+        a, b : str
+            The names of the two models.
+        metric : str or Metric, optional
+            By default the deciding one.
+        margin : float, optional
+            The largest difference that does not matter, in the metric's units. An interval within it makes the
+            outcome "equivalent".
+        method : str, default="auto"
+            "auto" suits the splits. The published methods are "corrected_t", "5x2cv_t", "5x2cv_f",
+            "conservative_z", "nested_cv", "mcnemar" and "mcnemar_chi2". Some make new fits, which a loaded run
+            cannot.
+
+        Returns
+        -------
+        Difference
+            The score of `a` minus that of `b`, its interval, and the outcome for `a`.
+
+        Examples
+        --------
+        >>> import careo
+        >>> from sklearn.datasets import load_diabetes
+        >>> result = careo.compare("baseline,linear", *load_diabetes(return_X_y=True), cv=10)
+        >>> gap = result.difference("linear", "baseline")
+        >>> gap.outcome, gap.high < 0
+        ('better', True)
+        """
         if method == "auto":
             return difference(self._run, a, b, self._metric(metric), margin=margin)
         check_margin(margin)
         return PublishedMethods(self._run, self._experiment, self._metric(metric), [a, b]).difference(method, margin)
 
     def pairs(self, metric: str | Metric | None = None, *, margin: float | None = None) -> pd.DataFrame:
-        """Every pair, the better model as `a`. P-values and outcomes allow for the number of pairs."""
+        """Compare every pair of models, allowing for the number of pairs.
+
+        Parameters
+        ----------
+        metric : str or Metric, optional
+            By default the deciding one.
+        margin : float, optional
+            The largest difference that does not matter, in the metric's units.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each pair, the better model as `a`, with the figures of a `Difference`. P-values and outcomes
+            are corrected for the number of pairs. Each interval is for its own pair alone.
+        """
         columns = ["a", "b", "estimate", "low", "high", "p_value", "ratio", "ratio_low", "ratio_high", "outcome"]
         return pd.DataFrame(map(vars, pairs(self._run, self._metric(metric), margin)), columns=columns)
 
     def posterior(self, a: str, b: str, metric: str | Metric | None = None, *, margin: float = 0.0) -> Posterior:
-        """The Bayesian reading of the corrected t: the chances that `a` is worse, within the margin, or better."""
+        """Give the probabilities that one model is worse than, as good as, or better than another.
+
+        This is the Bayesian form of the corrected t-test.
+
+        Parameters
+        ----------
+        a, b : str
+            The names of the two models.
+        metric : str or Metric, optional
+            By default the deciding one.
+        margin : float, default=0.0
+            The largest difference that counts as equivalent, in the metric's units.
+
+        Returns
+        -------
+        Posterior
+            The three probabilities, for `a`.
+        """
         check_margin(margin)
         found = textbook(self._run, self._metric(metric), [a, b])
         first, second = (found.scores[:, found.names.index(name)] for name in (a, b))
         return posterior(found.metric.sign * (second - first), found.run.plan, margin)
 
     def best_set(self, metric: str | Metric | None = None) -> list[str]:
-        """The models not shown to be beaten, best first."""
+        """Name the models that are not shown to be beaten.
+
+        Parameters
+        ----------
+        metric : str or Metric, optional
+            By default the deciding one.
+
+        Returns
+        -------
+        list of str
+            Best first. A model is left out if a rival beats it at the 5% level, corrected over all pairs.
+        """
         return [row.name for row in self._standings(metric) if row.best]
 
     def winner(self, metric: str | Metric | None = None) -> Winner:
-        """The leading `model`, its `mean`, and that score `corrected` for the model having been chosen by it."""
+        """Name the leading model, and the score to expect of it.
+
+        Parameters
+        ----------
+        metric : str or Metric, optional
+            By default the deciding one.
+
+        Returns
+        -------
+        Winner
+            The model, its mean score, and that score corrected for the model having been chosen by it.
+        """
         leader = self._standings(metric)[0]
         return Winner(leader.name, leader.mean, corrected_winner(evidence(self._run, self._metric(metric))))
 
     def one_standard_error(
         self, simplest_first: Sequence[str] | None = None, metric: str | Metric | None = None
     ) -> str:
-        """The simplest model within one standard error of the best. The order is found for models of one family."""
+        """Name the simplest model within one standard error of the best.
+
+        Parameters
+        ----------
+        simplest_first : list of str, optional
+            The models' names, in order. Not needed if the models differ in just one parameter.
+        metric : str or Metric, optional
+            By default the deciding one.
+
+        Returns
+        -------
+        str
+            The model's name.
+        """
         if simplest_first is None:
             whole = [
                 each.names for each in ladders(self._run.models, fewest=2) if len(each.names) == len(self._run.names)
@@ -141,7 +329,25 @@ class Comparison(Result):
         return one_standard_error(self._run, self._metric(metric), simplest_first)
 
     def consistency(self, metric: str | Metric | None = None) -> pd.DataFrame:
-        """How each model's score and predictions vary between splits, and what a single split would have said."""
+        """Show how much each model's score and predictions vary between splits.
+
+        Parameters
+        ----------
+        metric : str or Metric, optional
+            By default the deciding one.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model, with these columns:
+
+            - `variance`: of its score over the splits.
+            - `variance_from_test_size`: what test sets of this size would give a model that never changed.
+            - `prediction_change`: how often two fits disagree on a row that both test; for numbers, the standard
+              deviation of its predictions.
+            - `wins`: the share of splits on which it is best.
+            - `gap_low`, `gap_high`: the extremes, over the splits, of its score minus the leader's.
+        """
         return _by_model([dict(vars(row)) for row in consistency(self._run, self._metric(metric))])
 
     def add(
@@ -168,7 +374,34 @@ class Comparison(Result):
         executor: Any = None,
         timeout: float | None = None,
     ) -> "Comparison":
-        """x"""
+        """Fit more models on the same splits.
+
+        Parameters
+        ----------
+        models : dict, list or str
+            The new models, as in `compare`.
+        X, y : optional
+            The same data again. Only a loaded run needs it.
+        groups, time, sample_weight, task, positive, classes, features, drop, categorical, scale : optional
+            As in `compare`. The run remembers these, so they are seldom needed.
+        na, holdout : optional
+            As in `compare`. If the run used them, pass them again with `X` and `y`.
+        n_jobs, progress, engine, executor, timeout : optional
+            How the fits run, as in `compare`.
+
+        Returns
+        -------
+        Comparison
+            A new comparison of the old models and the new. A stored run keeps the new ones too.
+
+        Examples
+        --------
+        >>> import careo
+        >>> from sklearn.datasets import load_diabetes
+        >>> result = careo.compare("baseline", *load_diabetes(return_X_y=True), cv=5)
+        >>> list(result.add("linear").scores())
+        ['baseline', 'linear']
+        """
         from careo.comparison.storing import with_more_models
 
         about_data = _given(
@@ -195,7 +428,19 @@ class Comparison(Result):
         return result
 
     def predictions(self, model: str) -> pd.DataFrame:
-        """The model's prediction for each test row of each split that it completed."""
+        """Give a model's prediction for each test row of each split that it completed.
+
+        Parameters
+        ----------
+        model : str
+            The model's name.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns `split`, `row` and `prediction`, and `proba_<label>` and `score_<label>` where the run kept
+            them. `row` is the row's id, or its position from 0 with the holdout's rows last.
+        """
         run = self._run
         kept = np.repeat(run.completed[:, run.index(model)], run.plan.test_sizes)
         predicted = run.predictions(model).at(kept)
@@ -211,12 +456,15 @@ class Comparison(Result):
 
     @property
     def failures(self) -> list[Incident]:
-        """Each distinct failure once, with its `model`, `splits` and `message`."""
+        """The fits that failed: an `Incident` for each distinct failure of a model."""
         return self._run.incidents("failure")
 
     @cached_property
     def findings(self) -> list[Finding]:
-        """Numbers that mislead, most important first. Computed on first use."""
+        """What may make the scores mislead, such as a leak: a list of `Finding`, most important first.
+
+        They are computed on first use, which may take a few more fits.
+        """
         return findings_of(self._run, self._experiment) if self._wants_findings else []
 
     def _keep_readings(self) -> None:
@@ -292,7 +540,26 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def load(folder: Folder) -> Comparison:
-    """The comparison that `store=` or `-o` kept in the folder. It needs neither the data nor scikit-learn."""
+    """Open a stored comparison. This needs neither the data nor scikit-learn.
+
+    Parameters
+    ----------
+    folder : str or path
+        The folder that was given as `store=`, or to the command as `-o`.
+
+    Returns
+    -------
+    Comparison
+        The models and splits of the last call that wrote there.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> _ = careo.compare("baseline,linear", *load_diabetes(return_X_y=True), cv=10, store="run")
+    >>> careo.load("run").best_set()
+    ['linear']
+    """
     run = read_run(folder)
     return Comparison(run, findings=run.origin.findings)
 

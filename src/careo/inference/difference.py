@@ -18,7 +18,29 @@ Outcome: TypeAlias = Literal["better", "worse", "equivalent", "identical", "unde
 
 @dataclass(frozen=True)
 class Difference:
-    """`a` minus `b` with its 95% interval, `a` over `b` with its own, and the outcome for `a`."""
+    """How much better or worse model `a` is than model `b`.
+
+    Attributes
+    ----------
+    a, b : str
+        The names of the two models.
+    estimate : float
+        The score of `a` minus that of `b`.
+    low, high : float
+        Its 95% confidence interval; NaN where none is valid.
+    p_value : float
+        Two-sided, against no difference.
+    ratio, ratio_low, ratio_high : float or None
+        The score of `a` over that of `b`, with its interval. None where a ratio means nothing, as for R² or AUC.
+    outcome : {"better", "worse", "equivalent", "identical", "undecided"}
+        For `a`. "equivalent" means that the interval lies within the margin. "undecided" does not mean equal.
+    method : str
+        How the interval was made.
+    reason : str
+        Why the interval is missing, if it is.
+    statistic : float or None
+        The test statistic of a method chosen by name.
+    """
 
     a: str
     b: str
@@ -32,9 +54,7 @@ class Difference:
     outcome: Outcome
     method: str
     reason: str = ""
-    """Why the interval is missing, if it is."""
     statistic: float | None = None
-    """The test statistic of a method chosen by name."""
 
 
 @one_native_thread()

@@ -49,11 +49,52 @@ def read_table(
     na: Any = None,
     text: Any = None,
 ) -> pd.DataFrame:
-    """Read delimited text, a workbook, Parquet or ARFF, as the command line does. `"-"` is standard input.
+    r"""Read a table from a file, as the commands do.
 
-    Each keyword overrides a guess. `skip` counts the lines above the header, `dates` is `"day-first"`,
-    `"month-first"` or `"year-first"`, `na` lists more values that stand for missing, and `text` names columns to
-    keep as written. With no header, the columns are named "0", "1" and so on.
+    The format, separator, header, decimal mark, dates and encoding are worked out from the content. Each keyword
+    overrides one guess.
+
+    Parameters
+    ----------
+    path : str, path or file object
+        Delimited text, a workbook, Parquet or ARFF, compressed or not. "-" is standard input.
+    sep : str, optional
+        The separator: one character, "tab" or "space".
+    decimal : {".", ","}, optional
+        The decimal mark.
+    header : bool, optional
+        Whether the first row names the columns. Without one, they are named "0", "1" and so on.
+    skip : int, optional
+        The number of lines above the header.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 0.
+    dates : {"day-first", "month-first", "year-first"}, optional
+        The order of the numbers in a date.
+    encoding : str, optional
+        Such as "cp1251".
+    na : value or list, optional
+        More values that stand for missing. "" keeps all words as they are.
+    text : str or list of str, optional
+        Columns to keep as written.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table, with numbers and dates converted.
+
+    Raises
+    ------
+    InputError
+        If the file is malformed, or a wrong guess could change the answer unseen. The message names the keyword
+        that settles it.
+
+    Examples
+    --------
+    >>> import io
+    >>> import careo
+    >>> table = careo.read_table(io.StringIO("city;spend\nLima;1,5\nQuito;2,25\n"))
+    >>> table["spend"].tolist()
+    [1.5, 2.25]
     """
     dialect = Dialect(sep, decimal, header, skip, sheet, dates, encoding, as_texts(na), as_texts(text))
     [reading] = read([path], dialect)

@@ -11,7 +11,13 @@ from careo.core.splits import SplitPlan
 
 @dataclass(frozen=True)
 class Posterior:
-    """Probabilities that the first model is worse, within the margin, or better."""
+    """How probable it is that the first of two models is worse, as good, or better.
+
+    Attributes
+    ----------
+    worse, equivalent, better : float
+        The probabilities that it is worse by more than the margin, within it, and better by more. They add up to 1.
+    """
 
     worse: float
     equivalent: float
