@@ -12,7 +12,19 @@ LARGEST_VALUE = 1e30
 
 
 class InputError(ValueError):
-    """The data or the arguments cannot be used. The message names the cause and the remedy."""
+    """The data or the arguments cannot be used.
+
+    The message names the cause and the remedy. It is a `ValueError`.
+
+    Examples
+    --------
+    >>> import careo
+    >>> try:
+    ...     careo.compare("linear", [[1], [2], [3], [4], [5]], [1.5, 2.5])
+    ... except careo.InputError:
+    ...     print("refused before any fit")
+    refused before any fit
+    """
 
 
 def unknown(kind: str, name: object, known: Iterable[object], where: str = "") -> InputError:

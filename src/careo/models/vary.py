@@ -13,7 +13,27 @@ from careo.core.privacy import value_text
 
 
 def vary(estimator: Any, **grid: Any) -> dict[str, Any]:
-    """One copy of `estimator` for each combination of values, named like `Ridge(alpha=0.1)`."""
+    """Make one copy of an estimator for each combination of values.
+
+    Parameters
+    ----------
+    estimator : estimator
+        It is cloned, never changed.
+    **grid : list
+        The values of each parameter, named as `set_params` takes them.
+
+    Returns
+    -------
+    dict
+        Name to estimator, to pass as `models`.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.linear_model import Ridge
+    >>> list(careo.vary(Ridge(), alpha=[0.1, 10]))
+    ['Ridge(alpha=0.1)', 'Ridge(alpha=10)']
+    """
     if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
         raise InputError(f"vary takes an instance of an estimator, like Ridge(); got {estimator!r}.")
     known = estimator.get_params(deep=True)

@@ -39,7 +39,29 @@ def export(
     predictions: File | None = None,
     scores: File | None = None,
 ) -> list[Path]:
-    """Write a comparison's tables to the .csv or .parquet files named. `from_predictions` reads the first two back."""
+    """Write a comparison's splits, predictions or scores as tables.
+
+    Parameters
+    ----------
+    result : Comparison, str or path
+        A comparison, or the folder that stores one.
+    splits, predictions, scores : str or path, optional
+        A .csv or .parquet file for each table that you want. `from_predictions` reads the first two back.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files that were written.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> result = careo.compare("baseline,linear", *load_diabetes(return_X_y=True), cv=5)
+    >>> [path] = careo.export(result, predictions="predictions.csv")
+    >>> careo.from_predictions(path).winner().model
+    'linear'
+    """
     wanted = {"splits": splits, "predictions": predictions, "scores": scores}
     paths = {key: table_path(path) for key, path in wanted.items() if path is not None}
     if not paths or len({path.resolve() for path in paths.values()}) < len(paths):
@@ -77,10 +99,33 @@ def export_splits(
     holdout: tuple[Any, Any] | None = None,
     random_state: int | None = 0,
 ) -> Path:
-    """Write the splits that `compare` would draw, without fitting anything.
+    """Write the splits that `compare` would draw, to train on them elsewhere. Nothing is fitted.
 
-    `row` names a column of ids; by default a row's id is its position from 0. `about_data` takes the arguments of
-    `compare` that describe the data, such as `groups`, `time` and `holdout`.
+    Parameters
+    ----------
+    path : str or path
+        A .csv or .parquet file. It gets the columns `split`, `row`, `set` and `truth`.
+    X, y : object
+        The data, as in `compare`.
+    row : str, optional
+        The column of `X` that holds the rows' ids. By default a row's id is its position from 0.
+    cv, groups, time, gap, holdout, random_state : optional
+        The splits, as in `compare`.
+    sample_weight, task, positive, classes, features, drop, categorical, na : optional
+        How the data is used, as in `compare`.
+
+    Returns
+    -------
+    pathlib.Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_iris
+    >>> path = careo.export_splits("splits.csv", *load_iris(return_X_y=True), cv=5)
+    >>> list(careo.read_table(path).columns)
+    ['split', 'row', 'set', 'truth']
     """
     path = table_path(path)
     data = make_dataset(

@@ -66,13 +66,50 @@ def from_predictions(
     na: Any = None,
     text: Any = None,
 ) -> Comparison:
-    """Judge predictions that were made elsewhere. Rows are joined by id, never by position.
+    """Compare models by predictions that were made elsewhere.
 
-    `table` is a frame, a file or a list of them: long (`model`, `row`, `prediction`, and optionally `split`, `seed`
-    and `proba_<label>`), or with one column a model. `truth`, `groups`, `time` and `sample_weight` name columns of
-    it, of `splits` or of `data`. `splits` is a comparison, an exported table or (train, test) pairs; without it, each
-    split trains on the other rows. `into` adds the models to a comparison. `drop` names columns to leave out; the
-    rest of `reading` goes to `read_table`.
+    Rows are joined by id, never by position.
+
+    Parameters
+    ----------
+    table : data frame, path or a list of them
+        A column for each model; or long, with the columns `model`, `row` and `prediction`, and optionally `split`,
+        `seed` and `proba_<label>`.
+    truth : str, optional
+        The column of true values, in `table`, `splits` or `data`. By default "truth".
+    splits : Comparison, path or list of pairs, optional
+        The splits that the models were trained on: a comparison, its folder, a table from `export_splits`, or
+        (train, test) pairs of ids. Without it, each split is taken to have trained on all the other rows.
+    into : Comparison, str or path, optional
+        Add the models to this comparison, or to the one in this folder.
+    data : data frame or path, optional
+        A table of the rows, which may hold the truth, groups, times and weights.
+    row : str, default="row"
+        The column of the rows' ids.
+    metrics, task, positive, findings : optional
+        As in `compare`.
+    groups, time, sample_weight : str, optional
+        Columns of `table`, `splits` or `data`, with the meaning that they have in `compare`.
+    classes : list, optional
+        The classes, if models name one that no test row has.
+    store : str or path, optional
+        A folder that keeps the result, for `load` and `gate`.
+    drop : str or list of str, optional
+        Columns to leave out.
+    sep, decimal, header, skip, sheet, dates, encoding, na, text : optional
+        How files are read, as in `read_table`.
+
+    Returns
+    -------
+    Comparison
+        Print it for the verdict.
+
+    Examples
+    --------
+    >>> import careo
+    >>> table = {"label": [0, 1, 1, 0] * 25, "v1": [0, 1, 0, 0] * 25, "v2": [0, 1, 1, 0] * 25}
+    >>> careo.from_predictions(table, truth="label").difference("v2", "v1").outcome
+    'better'
     """
     if into is not None and not (splits is None and store is None and metrics is None):
         raise InputError("a run that gains models keeps its splits, metrics and folder. Leave those options out.")
@@ -140,9 +177,40 @@ def from_item_scores(
     na: Any = None,
     text: Any = None,
 ) -> Comparison:
-    """Judge models by a ready score for each item of one test set, such as 1 for a right answer.
+    """Compare models by a ready score for each item of one test set, such as 1 for a right answer.
 
-    `table` is long (`model`, `row`, `score`, and optionally `seed`), or has one column a model.
+    Parameters
+    ----------
+    table : data frame, path or a list of them
+        A column for each model; or long, with the columns `model`, `row`, `score` and optionally `seed`.
+    metric : str, default="score"
+        What the scores are, such as "accuracy".
+    higher_is_better : bool, optional
+        By default true, unless `metric` is a built-in loss or has a name such as "val_loss".
+    row : str, default="row"
+        The column of the items' ids.
+    groups : str, optional
+        The column that says which items belong together, such as questions on one document.
+    sample_weight : str, optional
+        The column of weights.
+    store : str or path, optional
+        A folder that keeps the result, for `load` and `gate`.
+    drop : str or list of str, optional
+        Columns to leave out.
+    sep, decimal, header, skip, sheet, dates, encoding, na, text : optional
+        How files are read, as in `read_table`.
+
+    Returns
+    -------
+    Comparison
+        Its verdict concerns these fitted models, on items like these.
+
+    Examples
+    --------
+    >>> import careo
+    >>> right = {"small": [1, 0, 0, 1] * 25, "large": [1, 1, 0, 1] * 25}
+    >>> careo.from_item_scores(right, metric="accuracy").best_set()
+    ['large']
     """
     dialect = Dialect(sep, decimal, header, skip, sheet, dates, encoding, as_texts(na), as_texts(text))
     options = SheetOptions(dialect, as_texts(drop))
@@ -187,9 +255,38 @@ def from_scores(
     na: Any = None,
     text: Any = None,
 ) -> Comparison:
-    """Judge a table of scores, splits by models, with the corrected t. The sizes are those of one split.
+    """Compare models by their score on each split, with the corrected t-test.
 
-    A built-in `metric` has its own direction. Other scores count as better when higher, unless you say otherwise.
+    Predictions allow better intervals: use `from_predictions` if you have them.
+
+    Parameters
+    ----------
+    table : data frame, dict or path
+        A row for each split and a column for each model; or a search's `cv_results_`.
+    n_train, n_test : float
+        The numbers of training and test rows in one split.
+    metric : str, optional
+        What the scores are, such as "accuracy".
+    higher_is_better : bool, optional
+        By default true, unless `metric` is a built-in loss or has a name such as "val_loss".
+    store : str or path, optional
+        A folder that keeps the result, for `load` and `gate`.
+    drop : str or list of str, optional
+        Columns to leave out.
+    sep, decimal, header, skip, sheet, dates, encoding, na, text : optional
+        How files are read, as in `read_table`.
+
+    Returns
+    -------
+    Comparison
+        Print it for the verdict.
+
+    Examples
+    --------
+    >>> import careo
+    >>> scores = {"tree": [0.71, 0.74, 0.69, 0.73, 0.70], "forest": [0.80, 0.82, 0.79, 0.80, 0.81]}
+    >>> careo.from_scores(scores, n_train=800, n_test=200, metric="accuracy").best_set()
+    ['forest']
     """
     for name, size in (("n_train", n_train), ("n_test", n_test)):
         if not isinstance(size, int | float | np.integer | np.floating) or not 1 <= float(size) <= _MOST_ROWS:
@@ -207,9 +304,36 @@ def from_scores(
 
 
 def from_search(search: Any, X: Any, y: Any, *, groups: Any = None, metric: str | None = None) -> Comparison:
-    """Which candidates of a fitted scikit-learn search can be told apart from its winner.
+    """Say which candidates of a fitted scikit-learn search can be told apart from its winner.
 
-    `X`, `y` and `groups` are those it was fitted on: they give the sizes of its splits. Nothing is refitted.
+    Nothing is refitted. The intervals are those of the corrected t-test.
+
+    Parameters
+    ----------
+    search : GridSearchCV, RandomizedSearchCV or a halving search
+        After `fit`. Of a halving search, only the last round is compared.
+    X, y : object
+        The data that it was fitted on. They give the sizes of its splits.
+    groups : array-like, optional
+        The groups that it was fitted with.
+    metric : str, optional
+        Which of its scorers decides, if it has several.
+
+    Returns
+    -------
+    Comparison
+        With a model for each candidate.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> search = GridSearchCV(Ridge(), {"alpha": [0.01, 0.1, 100]}).fit(X, y)
+    >>> len(careo.from_search(search, X, y).best_set())
+    2
     """
     from careo.outside.search import search_run
 

@@ -20,6 +20,16 @@ _TIE = 1e-9
 
 @dataclass(frozen=True)
 class RankTest:
+    """A test of whether models' ranks differ over data sets.
+
+    Attributes
+    ----------
+    statistic : float
+        The test statistic.
+    p_value : float
+        The chance of so large a statistic if all models were equally good.
+    """
+
     statistic: float
     p_value: float
 

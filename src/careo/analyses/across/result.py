@@ -26,7 +26,17 @@ _MOST_MODELS = 300
 
 
 class AcrossDatasets(Result):
-    """`friedman` and `iman_davenport` each have a `statistic` and a `p_value`; `critical_difference` is Nemenyi's."""
+    """Models ranked over several data sets.
+
+    Made by `across_datasets`.
+
+    Attributes
+    ----------
+    friedman, iman_davenport : RankTest
+        Two tests of whether the models' ranks differ at all.
+    critical_difference : float
+        Nemenyi's critical difference between mean ranks, at 5%. It is for reference; `pairs` decides.
+    """
 
     def __init__(self, scores: Scores) -> None:
         self._datasets, self._metric = scores.labels, scores.metric
@@ -38,7 +48,14 @@ class AcrossDatasets(Result):
         self.critical_difference = self._ranking.critical_difference
 
     def summary(self) -> pd.DataFrame:
-        """One row a model, best first. Its wins, ties and losses are summed over its rivals and the data sets."""
+        """Rank the models.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model, best first: its `mean_rank` (1 is best); its `wins`, `ties` and `losses`, summed
+            over its rivals and the data sets; and whether it is in the `best` set.
+        """
         ranks, names = self._ranking.ranks, pd.Index(self._ranking.names, name="model")
         ahead = np.array([np.sign(ranks - own[:, None]) for own in ranks.T])
         wins, ties, losses = ((ahead == sign).sum(axis=(1, 2)) for sign in (1, 0, -1))
@@ -46,16 +63,35 @@ class AcrossDatasets(Result):
         return pd.DataFrame({"mean_rank": ranks.mean(axis=0), **counts, "best": names.isin(self.best_set())}, names)
 
     def ranks(self) -> pd.DataFrame:
-        """Data sets by models; 1 is best, and tied models share their mean rank."""
+        """Give each model's rank on each data set.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Data sets by models. 1 is best, and tied models share their mean rank.
+        """
         labels = pd.Index(self._datasets, name="dataset"), pd.Index(self._ranking.names, name="model")
         return pd.DataFrame(self._ranking.ranks.copy(), *labels)
 
     def pairs(self) -> pd.DataFrame:
-        """Wilcoxon's test for each pair, with Holm's correction. Wins, losses and the outcome are those of `a`."""
+        """Test each pair of models with Wilcoxon's signed-rank test.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each pair `a`, `b`: the `wins`, `ties` and `losses` of `a`, the test's `statistic` and
+            `p_value`, that value after Holm's correction as `p_holm`, and the `outcome` for `a`.
+        """
         return pd.DataFrame(map(vars, self._ranking.pair_tests))
 
     def best_set(self) -> list[str]:
-        """The models not shown to be beaten, best first."""
+        """Name the models that are not shown to be beaten.
+
+        Returns
+        -------
+        list of str
+            Best first.
+        """
         return self._ranking.best_set
 
     def _document(self, say: Translator) -> Document:
@@ -96,8 +132,35 @@ def across_datasets(
 ) -> AcrossDatasets:
     """Rank models over several data sets, and say which pairs differ.
 
-    `scores` is a table or file of data sets by models, or a dict of comparisons or their folders. A built-in `metric`
-    has its own direction. Other scores count as better when higher, unless you say otherwise.
+    Parameters
+    ----------
+    scores : data frame, path or dict
+        A table with a row for each data set and a column for each model; or a long table with the columns
+        `dataset`, `model` and `score`; or a dict of each data set's name to its comparison or that one's folder.
+    metric : str or Metric, optional
+        What the scores are. For comparisons, the metric to rank by.
+    higher_is_better : bool, optional
+        By default true, unless `metric` is a built-in loss or has a name such as "val_loss".
+    model, dataset, score : str, optional
+        The columns of a long table, if they have other names.
+    drop : str or list of str, optional
+        Columns to leave out.
+    sep, decimal, header, skip, sheet, dates, encoding, na, text : optional
+        How files are read, as in `read_table`.
+
+    Returns
+    -------
+    AcrossDatasets
+        Print it for the verdict, or plot it for the critical-difference diagram.
+
+    Examples
+    --------
+    >>> import careo
+    >>> import pandas as pd
+    >>> tree = pd.Series([0.71, 0.80, 0.65, 0.90, 0.77, 0.83, 0.69, 0.74])
+    >>> forest = pd.Series([0.75, 0.82, 0.72, 0.91, 0.80, 0.88, 0.75, 0.82])
+    >>> careo.across_datasets(pd.DataFrame({"tree": tree, "forest": forest}), metric="auc").best_set()
+    ['forest']
     """
     if isinstance(scores, Mapping) and any(isinstance(v, Comparison | str | PathLike) for v in scores.values()):
         table = _mean_scores(scores, metric)

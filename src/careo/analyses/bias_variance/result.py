@@ -48,11 +48,41 @@ def bias_variance(
     executor: Any = None,
     timeout: float | None = None,
 ) -> "BiasVariance":
-    """Split each model's loss into variance and the rest: bias² and noise, which data cannot tell apart.
+    """Split each model's loss into variance and the rest, which is bias² plus noise.
 
-    `loss` is `"mse"` for numbers, and `"error"` (the default), `"brier"` or `"log_loss"` for classes.
-    A variance needs training sets that share no row, so `n_train` is at most about half of the rows.
-    `options` are those of `compare` on columns, groups, time, weights, splits, seed and workers.
+    With one target for each row, bias² and noise cannot be told apart. Noise is the same for all models, so
+    differences in the rest are differences in bias².
+
+    Parameters
+    ----------
+    models, X, y : object
+        The models and the data, as in `compare`.
+    loss : "mse", "error", "brier" or "log_loss", optional
+        By default "mse" for numbers and "error" for classes.
+    n_train : int, optional
+        The number of training rows. A variance needs training sets that share no row, so this is at most 45% of
+        the rows, or 30% for "error".
+    findings : bool, default=True
+        Whether to check the data for flaws that would spoil the figures, such as a leak.
+    cv, groups, time, gap, holdout, random_state : optional
+        The splits, as in `compare`.
+    sample_weight, task, positive, classes, features, drop, categorical, na, scale : optional
+        How the data is used, as in `compare`.
+    n_jobs, progress, engine, executor, timeout : optional
+        How the fits run, as in `compare`.
+
+    Returns
+    -------
+    BiasVariance
+        Print it for the reading.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> result = careo.bias_variance("knn:k=1,50", *load_diabetes(return_X_y=True))
+    >>> result.summary()["variance"].idxmax()
+    'knn(k=1)'
     """
     workers = Workers(n_jobs, executor, timeout, Progress.of(progress), engine)
     data = make_dataset(
@@ -78,7 +108,10 @@ def bias_variance(
 
 
 class BiasVariance(AlongFlexibility):
-    """Made by `bias_variance`."""
+    """Each model's loss, as variance plus the sum of bias² and noise.
+
+    Made by `bias_variance`.
+    """
 
     def __init__(self, decomposed: Decomposed, experiment: Experiment | None) -> None:
         terms = decomposed.terms
@@ -86,13 +119,27 @@ class BiasVariance(AlongFlexibility):
         self._decomposed = decomposed
 
     def summary(self) -> pd.DataFrame:
-        """One row a model: `loss` = `variance` + `bias2_plus_noise`, each with `<name>_se`; `train`; `n_train`."""
+        """Give each model's loss and its two parts.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model: `loss` = `variance` + `bias2_plus_noise`, each with its standard error in
+            `<name>_se`; the training loss `train`; and the number of training rows `n_train`.
+        """
         terms = self._decomposed.terms
         figures = columns(loss=terms.loss, variance=terms.variance, bias2_plus_noise=terms.rest)
         return self._by_model(figures | {"train": terms.train, "n_train": terms.n_train})
 
     def noise_floor(self) -> pd.DataFrame:
-        """Bounds on the loss that no model can go below, by method: `low`, `high`, the `se` of `high`, `rows` used."""
+        """Bound the loss that no model can go below with these features.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each method: the bounds `low` and `high`, the standard error `se` of `high`, and the number of
+            `rows` used.
+        """
         return pd.DataFrame(self._decomposed.bounds).set_index("method")
 
     def _own_document(self, say: Translator) -> Document:

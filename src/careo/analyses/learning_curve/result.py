@@ -47,10 +47,38 @@ def learning_curve(
     executor: Any = None,
     timeout: float | None = None,
 ) -> "LearningCurve":
-    """Measure each model's loss, its variance and the rest at several numbers of training rows.
+    """Measure each model's loss at several numbers of training rows, to see whether more would help.
 
-    `sizes` are by default 1/20, 1/10, 1/5, 1/2 and all of a split's training rows.
-    `loss` and `options` are as in `bias_variance`.
+    Parameters
+    ----------
+    models, X, y : object
+        The models and the data, as in `compare`.
+    loss : "mse", "error", "brier" or "log_loss", optional
+        By default "mse" for numbers and "error" for classes.
+    sizes : list of int, optional
+        The numbers of training rows. By default 1/20, 1/10, 1/5, 1/2 and all of a split's training rows.
+    findings : bool, default=True
+        Whether to check the data for flaws that would spoil the figures, such as a leak.
+    cv, groups, time, gap, holdout, random_state : optional
+        The splits, as in `compare`.
+    sample_weight, task, positive, classes, features, drop, categorical, na, scale : optional
+        How the data is used, as in `compare`.
+    n_jobs, progress, engine, executor, timeout : optional
+        How the fits run, as in `compare`.
+
+    Returns
+    -------
+    LearningCurve
+        Print it for the reading.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> curve = careo.learning_curve("linear", *load_diabetes(return_X_y=True), sizes=[20, 300])
+    >>> few_rows, many_rows = curve.summary()["loss"]
+    >>> many_rows < few_rows
+    True
     """
     workers = Workers(n_jobs, executor, timeout, Progress.of(progress), engine)
     data = make_dataset(
@@ -76,16 +104,24 @@ def learning_curve(
 
 
 class LearningCurve(Analysis):
-    """Made by `learning_curve`."""
+    """Each model's loss at several numbers of training rows.
+
+    Made by `learning_curve`.
+    """
 
     def __init__(self, learned: Learned, experiment: Experiment | None) -> None:
         super().__init__(learned.log, experiment)
         self._learned = learned
 
     def summary(self) -> pd.DataFrame:
-        """By `model` and `n_train`: the columns of `bias_variance`, and the band of the loss, `low` to `high`.
+        """Give each model's loss and its parts at each size.
 
-        Variance and the rest are NaN at sizes too large for training sets that share no row.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `model` and `n_train`, with the columns of `BiasVariance.summary` and a band of two
+            standard errors on the loss, `low` to `high`. The parts are NaN at sizes too large for training sets
+            that share no row.
         """
         tables = [
             self._by_model(
@@ -97,9 +133,13 @@ class LearningCurve(Analysis):
         return pd.concat(tables).loc[self._log.names].set_index("n_train", append=True)
 
     def more_rows(self) -> pd.DataFrame:
-        """One row a model: the `gain` from about half of the largest size to all of it, and the `outlook`.
+        """Say whether more rows would help each model.
 
-        That is `helps`, `little` or `undecided`.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model: the `gain` from about half of the largest size to all of it, its standard error
+            `gain_se`, and the `outlook`: "helps", "little" or "undecided".
         """
         outlooks = [self._learned.outlook(model) for model in range(len(self._log.models))]
         return self._by_model(columns(gain=self._learned.gain) | {"outlook": outlooks})

@@ -51,26 +51,66 @@ class ExactCurves:
 
 
 def optimism_curve(n: int, *, noise_sd: float = 1, gap: float | None = None) -> "OptimismCurve":
-    """With p parameters, training error is σ²(n − p)/n, and test error at the same inputs σ²(n + p)/n.
+    """Give the exact training and test error of least squares on n rows, with no data.
 
-    `gap` is the one that the printed reading speaks of; by default 0.1σ².
+    With p parameters, training error is σ²(n − p)/n, and test error at the same inputs is σ²(n + p)/n.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    noise_sd : float, default=1
+        The standard deviation σ of the noise.
+    gap : float, optional
+        The gap between the two errors that the printed reading speaks of; by default 0.1σ².
+
+    Returns
+    -------
+    OptimismCurve
+        The two errors for each p.
+
+    Examples
+    --------
+    >>> import careo
+    >>> careo.optimism_curve(500).affordable(0.1)
+    25
     """
     curves = ExactCurves(whole_number(n, "the number of rows", 1), from_zero(noise_sd, "noise_sd") ** 2)
     return OptimismCurve(curves, _USUAL_GAP * curves.noise if gap is None else from_zero(gap, "the gap"))
 
 
 class OptimismCurve(Result):
-    """Made by `optimism_curve`."""
+    """The training and test error of least squares, by its number of parameters.
+
+    Made by `optimism_curve`.
+    """
 
     def __init__(self, curves: ExactCurves, gap: float) -> None:
         self._curves, self._gap = curves, gap
 
     def summary(self) -> pd.DataFrame:
-        """`train`, `test` and `gap` by the number of `parameters`, from 0 to n, in at most 100,000 steps."""
+        """Give the two errors for each number of parameters.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `train`, `test` and `gap` by the number of `parameters`, from 0 to n, in at most 100,000 steps.
+        """
         return self._at(self._curves.listed())
 
     def affordable(self, gap: float) -> int:
-        """The most parameters, the intercept included, whose gap is at most this. It is in units of y², like σ²."""
+        """Say how many parameters these rows can afford.
+
+        Parameters
+        ----------
+        gap : float
+            The largest gap between test and training error that you accept, in the target's units squared.
+
+        Returns
+        -------
+        int
+            The most parameters, the intercept included, that stay within it.
+        """
         return self._curves.affordable(from_zero(gap, "the gap"))
 
     def _at(self, parameters: Any) -> pd.DataFrame:

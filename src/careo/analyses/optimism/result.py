@@ -50,10 +50,40 @@ def optimism(
     executor: Any = None,
     timeout: float | None = None,
 ) -> "Optimism":
-    """Measure the gap between training and test error, beside what theory and simulation say of it.
+    """Measure how far training error understates test error.
 
-    `noise_sd` is σ, if known. `replicates` counts the fits that the covariance penalty is simulated from; the .632+
-    estimate uses as many bootstrap samples, up to 50; 0 skips both. `loss` and `options` are as in `bias_variance`.
+    Parameters
+    ----------
+    models, X, y : object
+        The models and the data, as in `compare`.
+    loss : "mse", "error", "brier" or "log_loss", optional
+        By default "mse" for numbers and "error" for classes.
+    noise_sd : float, optional
+        The standard deviation σ of the noise in a numeric target, if you know it. By default it is estimated.
+    replicates : int, default=100
+        The number of fits from which the covariance penalty is simulated. The .632+ estimate uses as many
+        bootstrap samples, up to 50. 0 skips both.
+    findings : bool, default=True
+        Whether to check the data for flaws that would spoil the figures, such as a leak.
+    cv, groups, time, gap, holdout, random_state : optional
+        The splits, as in `compare`.
+    sample_weight, task, positive, classes, features, drop, categorical, na, scale : optional
+        How the data is used, as in `compare`.
+    n_jobs, progress, engine, executor, timeout : optional
+        How the fits run, as in `compare`.
+
+    Returns
+    -------
+    Optimism
+        Print it for the reading.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> result = careo.optimism("linear,knn:k=1", *load_diabetes(return_X_y=True), replicates=0)
+    >>> result.summary()["gap"].idxmax()
+    'knn(k=1)'
     """
     replicates = whole_number(replicates, "replicates", 0)
     noise_sd = None if noise_sd is None else from_zero(noise_sd, "noise_sd")
@@ -83,18 +113,34 @@ def optimism(
 
 
 class Optimism(AlongFlexibility):
-    """Made by `optimism`."""
+    """How far each model's training error understates its test error.
+
+    Made by `optimism`.
+    """
 
     def __init__(self, measured: Measured, experiment: Experiment | None) -> None:
         super().__init__(measured.log, u_curves(measured.log.models, measured.test, measured.train.value), experiment)
         self._measured = measured
 
     def summary(self) -> pd.DataFrame:
-        """One row a model. NaN marks what does not apply to it.
+        """Give each model's training and test error, and the estimates of their gap.
 
-        At new inputs: `train`, `test` and their `gap`, from fits on `n_train` rows; and `point632_plus`.
-        For one fit on all rows and new y at the same inputs: its `apparent` error, effective `parameters`,
-        `closed_form_gap` (2σ²p/n), `cp` (their sum with the apparent error) and the simulated `covariance_penalty`.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model, with NaN for what does not apply to it. Standard errors are in `<name>_se`.
+
+            At new inputs:
+
+            - `train`, `test` and their `gap`, from fits on `n_train` rows.
+            - `point632_plus`: the .632+ bootstrap estimate of the test error.
+
+            For one fit on all rows, and new targets at the same inputs:
+
+            - `apparent`: its training error.
+            - `parameters`: its effective number of parameters, p.
+            - `closed_form_gap`: 2σ²p/n; and `cp`, that plus the apparent error.
+            - `covariance_penalty`: the gap found by simulation, for any model.
         """
         own = self._measured
         return self._by_model(

@@ -62,12 +62,15 @@ class Analysis(Result):
 
     @property
     def failures(self) -> list[Incident]:
-        """Each distinct failure once, with its `model`, the number of `fits` and the `message`."""
+        """The fits that failed: an `Incident` for each distinct failure of a model."""
         return self._log.incidents("failure")
 
     @property
     def findings(self) -> list[Finding]:
-        """Flaws in the data that would spoil these figures, most important first. Computed on first use."""
+        """Flaws in the data that would spoil these figures: a list of `Finding`, most important first.
+
+        They are computed on first use, which takes a few more fits.
+        """
         return [] if self._checked is None else self._checked[1]
 
     @cached_property
@@ -124,9 +127,16 @@ class AlongFlexibility(Analysis):
         self._curves = curves
 
     def flexibility(self) -> pd.DataFrame:
-        """The summary along a flexibility parameter, from rigid to flexible. Of several families, the best.
+        """Order a family of models from rigid to flexible, and mark where overfitting starts.
 
-        `minimum` marks the lowest test error; `overfitting` is true from where test error has risen beyond chance.
+        A family is three or more models that differ in one parameter, such as a degree, k or a penalty. Of several
+        families, the best is taken.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The summary, indexed by that parameter. `minimum` marks the lowest test error, and `overfitting` is true
+            from where test error has risen beyond chance.
         """
         if not self._curves:
             raise InputError(

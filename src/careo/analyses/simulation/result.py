@@ -42,11 +42,42 @@ def simulate(
     executor: Any = None,
     timeout: float | None = None,
 ) -> "Simulation":
-    """Fit each model to many samples of y = truth(X) + normal noise, and take its squared error apart.
+    """Measure bias², variance and noise under a truth that you choose.
 
-    `inputs` is an array, the same in every sample, or a function `inputs(rng, n)` that draws `n` fresh rows.
-    Errors are measured at the points `at`; by default at the fixed inputs, or over the distribution of random ones.
-    `truth` and a function given as `noise_sd` get X as a 2-D array. A truth given by name brings its own inputs.
+    Each model is fitted to many samples of y = truth(X) + normal noise.
+
+    Parameters
+    ----------
+    models : dict, list or str
+        The models, as in `compare`.
+    truth : callable or str
+        A function of X, a 2-D array, that gives one number for each row. Or one of "sine", "bump", "step", "line",
+        "flat" and "friedman", which bring their own inputs.
+    inputs : array or callable, optional
+        The inputs, the same in every sample; or a function `inputs(rng, n)` that draws `n` fresh rows.
+    noise_sd : float or callable
+        The standard deviation of the noise: a number, or a function of X.
+    n : int, optional
+        The number of rows in a sample, when inputs are drawn.
+    at : array, optional
+        The points at which errors are measured. By default the fixed inputs, or a systematic sample of random
+        ones: 200 points for one column, and 500 for more.
+    replicates : int, default=2000
+        The number of samples. Memory does not grow with it.
+    scale, random_state, n_jobs, progress, engine, executor, timeout : optional
+        As in `compare`.
+
+    Returns
+    -------
+    Simulation
+        Print it for the reading.
+
+    Examples
+    --------
+    >>> import careo
+    >>> result = careo.simulate("poly:degree=1,7", truth="sine", n=60, noise_sd=0.3, replicates=200)
+    >>> result.summary()["bias2"].idxmax()
+    'poly(degree=1)'
     """
     workers, seed = Workers(n_jobs, executor, timeout, Progress.of(progress), engine), resolve_seed(random_state)
     replicates, rng = whole_number(replicates, "replicates", 2), np.random.default_rng(seed)
@@ -60,7 +91,10 @@ def simulate(
 
 
 class Simulation(AlongFlexibility):
-    """Expected squared error as bias² + variance + noise. Made by `simulate`."""
+    """Each model's expected squared error under a known truth, as bias² + variance + noise.
+
+    Made by `simulate`.
+    """
 
     def __init__(self, simulated: Simulated) -> None:
         overall = simulated.overall
@@ -68,14 +102,25 @@ class Simulation(AlongFlexibility):
         self._simulated = simulated
 
     def summary(self) -> pd.DataFrame:
-        """One row a model: `bias2`, `variance`, `noise`, their `total`, and the measured `test` and `train` errors.
+        """Give each model's error and its three parts.
 
-        Each has its Monte Carlo standard error in `<name>_se`.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model: `bias2`, `variance`, `noise` and their `total`; `test`, the error against freshly
+            drawn targets; and `train`. Each has its Monte Carlo standard error in `<name>_se`.
         """
         return self._by_model(columns(**self._simulated.overall))
 
     def by_point(self) -> pd.DataFrame:
-        """One row for each `model` and `point`: its inputs, the `truth`, the `mean_prediction`, and the terms there."""
+        """Give the parts of the error at each point where it was measured.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `model` and `point`: its inputs `x` (or `x0`, `x1`, ...), the `truth`, the
+            `mean_prediction`, and the columns of `summary` except `train`.
+        """
         points, names = self._simulated.points, self._log.names
         count, width = points.X.shape
         inputs = {"x" if width == 1 else f"x{i}": points.X[:, i] for i in range(width)}

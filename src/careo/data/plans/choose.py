@@ -32,7 +32,23 @@ _GROUP_FOLDS = 5
 
 @dataclass(frozen=True)
 class MonteCarlo:
-    """Random splits. `test_size` is a share or a number of rows: by default the holdout's, else a fifth."""
+    """Random splits into training and test rows, to pass as `cv`.
+
+    Parameters
+    ----------
+    splits : int, default=100
+        The number of splits.
+    test_size : float or int, optional
+        A share or a number of rows. By default the holdout's size, else a fifth.
+
+    Examples
+    --------
+    >>> import careo
+    >>> from sklearn.datasets import load_diabetes
+    >>> cv = careo.MonteCarlo(20, test_size=0.3)
+    >>> len(careo.compare("linear", *load_diabetes(return_X_y=True), cv=cv).scores())
+    20
+    """
 
     splits: int = 100
     test_size: float | None = None

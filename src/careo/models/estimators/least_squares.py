@@ -87,9 +87,41 @@ class LeastSquaresClassifier(ClassifierMixin, _LeastSquares):  # type: ignore[mi
     """Linear regression on each class's indicator; the largest fitted value wins.
 
     With two classes this is least squares on the 0/1 label, cut at the midpoint.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    coef_ : ndarray of shape (n_classes, n_features)
+        The coefficients. With two classes there is one row, for the second class against the first.
+    intercept_ : ndarray
+        One for each row of `coef_`.
+
+    Examples
+    --------
+    >>> import careo
+    >>> model = careo.LeastSquaresClassifier().fit([[0], [1], [4], [5]], ["low", "low", "high", "high"])
+    >>> model.predict([[2], [3]]).tolist()
+    ['low', 'high']
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_samples, n_features)
+            The features.
+        y : array-like of shape (n_samples,)
+            The labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            A weight for each row.
+
+        Returns
+        -------
+        LeastSquaresClassifier
+            This estimator.
+        """
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -101,10 +133,33 @@ class LeastSquaresClassifier(ClassifierMixin, _LeastSquares):  # type: ignore[mi
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """Each class's fitted indicator; with two classes, the second's minus the first's."""
+        """Give each class's fitted indicator.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes) or (n_samples,)
+            With two classes, the second's indicator minus the first's.
+        """
         outputs = self._outputs(X)
         return outputs[:, 0] if len(self.classes_) == 2 else outputs
 
     def predict(self, X: Any) -> Array:
+        """Predict the class with the largest fitted indicator.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The labels.
+        """
         values = self.decision_function(X)
         return self.classes_[(values > 0).astype(int) if values.ndim == 1 else values.argmax(axis=1)]
