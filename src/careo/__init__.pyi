@@ -14,6 +14,7 @@ from .analyses.simulation.result import simulate as simulate
 from .comparison.check import Check as Check
 from .comparison.check import check as check
 from .comparison.compare import compare as compare
+from .comparison.decision.recommendation import Recommendation as Recommendation
 from .comparison.gate import Gate as Gate
 from .comparison.gate import gate as gate
 from .comparison.result import Comparison as Comparison

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from careo.comparison.report.details import method_references, method_sentences
-from careo.comparison.report.verdict import gap_text, scope_of
+from careo.comparison.report.units import gap_text
+from careo.comparison.report.verdict import scope_of
 from careo.comparison.result import Comparison, run_of
 from careo.core.errors import InputError
 from careo.core.metrics import Metric

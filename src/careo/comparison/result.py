@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from careo.comparison.decision.recommendation import Recommendation
 from careo.comparison.published import PublishedMethods
 from careo.comparison.report.board import Board
 from careo.comparison.report.document import comparison_document
@@ -26,6 +27,7 @@ from careo.inference.consistency import consistency
 from careo.inference.difference import Difference, check_margin, difference, textbook
 from careo.inference.evidence import evidence, keep_evidence
 from careo.inference.published.corrected_t import Posterior, posterior
+from careo.inference.recommending import keep_recommendation
 from careo.inference.selection import corrected_winner, one_standard_error
 from careo.inference.standings import Standing, against_leader, pairs, standings
 from careo.render.document import Document, Paragraph
@@ -302,6 +304,37 @@ class Comparison(Result):
         leader = self._standings(metric)[0]
         return Winner(leader.name, leader.mean, corrected_winner(evidence(self._run, self._metric(metric))))
 
+    def recommendation(self, metric: str | Metric | None = None, *, margin: float | None = None) -> Recommendation:
+        """Say which model to use, and the most that this choice could cost.
+
+        Of the models that the data cannot tell from the leader, it is the simplest. Simplicity is known for
+        built-in models and along a family; otherwise the leader is taken. A model must be shown to beat a constant.
+
+        Parameters
+        ----------
+        metric : str or Metric, optional
+            By default the deciding one.
+        margin : float, optional
+            The largest difference that does not matter, in the metric's units. With it, the choice is the simplest
+            model that no rival could beat by more.
+
+        Returns
+        -------
+        Recommendation
+            Its `model`, `reason` and `regret`.
+
+        Examples
+        --------
+        >>> import careo
+        >>> from sklearn.datasets import load_diabetes
+        >>> result = careo.compare("ridge,linear,tree", *load_diabetes(return_X_y=True), cv=10)
+        >>> choice = result.recommendation()
+        >>> choice.model, choice.reason
+        ('linear', 'simplest')
+        """
+        check_margin(margin)
+        return Recommendation(self._run, self._metric(metric), margin)
+
     def one_standard_error(
         self, simplest_first: Sequence[str] | None = None, metric: str | Metric | None = None
     ) -> str:
@@ -470,6 +503,7 @@ class Comparison(Result):
     def _keep_readings(self) -> None:
         """Has whatever needs the data or the estimators computed now, and attached to the run."""
         keep_evidence(self._run)
+        keep_recommendation(self._run)
         _ = self.findings
 
     def _viewed(self, metric: str | None, margin: float | None) -> "Comparison":
@@ -524,6 +558,7 @@ class Comparison(Result):
             "metric": run.metric().name,
             "verdict": " ".join(part.text for part in verdict if isinstance(part, Paragraph)),
             "models": self._summary_rows(),
+            "recommendation": self.recommendation(margin=self._margin)._fields(say),
             "winner": self.winner(),
             "differences": against_leader(run, run.metric(), self._margin),
             "findings": finding_fields(run, self.findings, say),

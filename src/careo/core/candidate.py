@@ -22,6 +22,8 @@ class ModelInfo:
     built_in: bool = False
     already_fitted: bool = False
     """Whether a part of it learned from targets beforehand, and keeps that when it is fitted again."""
+    spec: str = ""
+    """For a built-in model, the spec that makes just this one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Candidate:
     estimator: Any
     """Never fitted or changed: engines work on clones."""
     built_in: bool = False
+    spec: str = ""
 
     def info(self) -> ModelInfo:
         given, parameters = self.estimator.get_params(deep=True), {}
@@ -41,7 +44,7 @@ class Candidate:
                 parameters[path] = keepable(name, value, of_a_library=of_a_library)
         steps = tuple(type(step).__name__ for step in steps_of(self.estimator))
         already_fitted = any(map(_keeps_what_it_learned, parts_of(self.estimator)))
-        return ModelInfo(self.name, steps, parameters, self.built_in, already_fitted)
+        return ModelInfo(self.name, steps, parameters, self.built_in, already_fitted, self.spec)
 
 
 def steps_of(estimator: Any) -> list[Any]:

@@ -8,15 +8,13 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from careo.core.arrays import Bools, Floats, Ints
-from careo.core.errors import InputError
-from careo.core.metrics import BuiltInMetric, Metric, Sample
+from careo.core.metrics import BuiltInMetric, Metric
 from careo.core.model_kinds import is_baseline
 from careo.core.plain import plain
-from careo.core.predictions import Predictions
-from careo.core.target import Target
 from careo.findings.finding import Finding
 from careo.findings.sample import FeatureSample
 from careo.findings.wording import Wording
+from careo.inference.constant import constant_score
 from careo.inference.difference import difference
 from careo.inference.standings import Standing, standings
 from careo.store.run import Run
@@ -89,17 +87,7 @@ class RuleContext:
     @cached_property
     def no_skill(self) -> float:
         """The score of one constant guess for all rows; NaN if the metric has none."""
-        target = self.run.target
-        if not self.run.has_predictions:
-            return np.nan
-        rows = np.arange(0, target.n_rows, 1 + target.n_rows // 100_000)
-        guessed = guess(target, rows, self.metric).at(np.zeros(len(rows), dtype=int))
-        try:
-            return self.metric.score_at_size(
-                Sample(target, rows, np.ones(len(rows))), guessed, self.run.scored_weight(self.metric)
-            )
-        except InputError:
-            return np.nan
+        return constant_score(self.run, self.metric)
 
     def loss(self, score: float) -> float:
         """Lower is better. For built-in metrics it is the distance from a perfect score, so ratios have meaning."""
@@ -136,17 +124,6 @@ class RuleContext:
                 found, self.skipped[code] = None, error
             self._found[code] = found and Finding(**plain(found))
         return self._found.get(code)
-
-
-def guess(target: Target, rows: Ints, metric: Metric) -> Predictions:
-    """The constant that suits the metric on these rows, as the prediction for one row."""
-    y, weights = target.y[rows], None if target.weights is None else target.weights[rows]
-    weights = weights if weights is not None and weights.any() else None
-    value = np.array([metric.best_constant(target, y, weights)], target.value_type)
-    if target.classes is None:
-        return Predictions(value)
-    shares = np.bincount(y, weights, target.n_classes)
-    return Predictions(value, shares[None] / shares.sum())
 
 
 def own_split(run: Run) -> Run | None:

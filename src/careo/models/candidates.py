@@ -10,6 +10,7 @@ from sklearn.base import clone
 from careo.core.candidate import Candidate, steps_of
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
+from careo.core.simplicity import spec_named
 from careo.core.target import Task
 from careo.models.specs import from_spec
 
@@ -28,7 +29,7 @@ def make_candidates(models: Any, data: Dataset, *, scale: bool = True) -> tuple[
     candidates: list[Candidate] = []
     for name, model in _entries(models):
         if isinstance(model, str):
-            built = from_spec(model, data, scale=scale)
+            built = [replace(each, spec=spec_named(each.name)) for each in from_spec(model, data, scale=scale)]
             if name:
                 built = [replace(each, name=name if len(built) == 1 else f"{name}: {each.name}") for each in built]
             candidates += built

@@ -99,6 +99,11 @@ class Translator:
         label = getattr(metric, "positive_label", None)
         return f"{title} ({label})" if label else title
 
+    def metric_in_full(self, metric: "Metric") -> str:
+        """For its first mention: an abbreviation is spelled out."""
+        spelled = catalogue(self.lang, "spelled").get(metric.traits.title or "")
+        return f"{spelled} ({self.metric(metric)})" if spelled else self.metric(metric)
+
     def listing(self, items: Iterable[Any], most: int | None = None) -> str:
         """Beyond `most` items, the rest are only counted."""
         texts = [self._text(item) for item in items]

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from careo.comparison.report.verdict import gap_text
+from careo.comparison.report.units import gap_text
 from careo.core.arrays import Floats, Ints
 from careo.core.metrics import Metric
 from careo.findings.finding import Finding

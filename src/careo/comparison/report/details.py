@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from careo.comparison.report.board import Board
-from careo.comparison.report.verdict import gap_text
+from careo.comparison.report.units import gap_text
 from careo.core.arrays import Ints
 from careo.core.metrics import BuiltInMetric, Metric
 from careo.inference.consistency import consistency

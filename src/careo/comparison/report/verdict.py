@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from careo.comparison.report.units import gap_text
 from careo.core.metrics import Metric
 from careo.inference.advice import advice_on
 from careo.inference.confidence import ALPHA
@@ -40,14 +41,6 @@ def verdict_paragraphs(run: Run, metric: Metric, standings: list[Standing], say:
     ]
     scope = scope_of(run, metric, say) or [Paragraph(" ".join(words.scope()), "aside")]
     return [Paragraph(" ".join(sentences), tone) for tone, sentences in paragraphs if sentences] + scope
-
-
-def gap_text(value: float, metric: Metric, precision: float, say: Translator, *, unit: bool = True) -> str:
-    """A gap between percentages is in points: "2%" would read as a relative change."""
-    text = say.score(value, metric, precision)
-    if not text.endswith("%"):
-        return text
-    return say("verdict.points", value=text[:-1]) if unit else text[:-1]
 
 
 @dataclass(frozen=True)

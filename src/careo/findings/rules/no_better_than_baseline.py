@@ -1,20 +1,16 @@
 """A model does no better than a guess that ignores the features."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from careo.core.candidate import ModelInfo
 from careo.core.metrics import BUILT_IN
-from careo.core.predictions import Predictions
-from careo.findings.context import Rule, RuleContext, guess
+from careo.findings.context import Rule, RuleContext
 from careo.findings.finding import Finding, Severity
 from careo.findings.wording import Wording
+from careo.inference.constant import GUESS, MODEL, beside_guess
 from careo.inference.difference import difference
 from careo.inference.standings import Standing
-from careo.store.memory import MemoryStore
-from careo.store.pieces import Piece, Record
 
 _TIE = 1e-9
 _RARE = 0.2
@@ -61,22 +57,13 @@ def _against_guessing(context: RuleContext, model: str) -> tuple[float, bool, tu
     Last, where each split has a score of its own: on how many the model wins, and of how many.
     """
     run, metric = context.run, context.metric
-    run = run.on_splits(np.flatnonzero(run.completed[:, run.index(model)]))
-    # Predictions made elsewhere may come with no training rows.
-    guesses = [guess(run.target, split.train if split.n_train else split.test, metric) for split in run.plan.splits]
-    shares = [each.probability for each in guesses if each.probability is not None and metric.needs != "prediction"]
-    guessed = Predictions(np.concatenate([each.value for each in guesses]), np.vstack(shares) if shares else None)
-    record, store = Record(tuple(range(len(run.plan))), tuple(run.plan.offsets.tolist()), ""), MemoryStore()
-    each_row = np.repeat(np.arange(len(run.plan)), run.plan.test_sizes)
-    store.write([Piece("model", record, run.predictions(model)), Piece("guess", record, guessed.at(each_row))])
-    plan, models = replace(run.plan, holdout=None), (ModelInfo("model"), ModelInfo("guess"))
-    pair = replace(run, plan=plan, models=models, store=store, selected=None)
-    gap = difference(pair, "model", "guess", metric)
+    pair = beside_guess(run, model, metric)
+    gap = difference(pair, MODEL, GUESS, metric)
     # Where no interval is valid, only the means can speak.
     in_doubt = gap.outcome != "better" and not np.isnan(gap.low)
     scores = pair.scores(metric)[pair.is_defined(metric)]
     won = metric.sign * (scores[:, 0] - scores[:, 1]) < 0
-    wins = (int(won.sum()), len(won)) if pair.pools(metric) is None and run.plan.test_sizes.min() > 1 else None
+    wins = (int(won.sum()), len(won)) if pair.pools(metric) is None and pair.plan.test_sizes.min() > 1 else None
     return float(scores[:, 1].mean()), in_doubt, wins
 
 

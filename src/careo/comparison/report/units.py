@@ -1,0 +1,32 @@
+"""Scores and gaps as text, in their metric's units."""
+
+import math
+
+import numpy as np
+
+from careo.core.metrics import Metric
+from careo.inference.confidence import is_rounding
+from careo.render.translator import Translator
+from careo.store.run import Run
+
+
+def gap_text(value: float, metric: Metric, precision: float, say: Translator, *, unit: bool = True) -> str:
+    """A gap between percentages is in points: "2%" would read as a relative change."""
+    text = say.score(value, metric, precision)
+    if not text.endswith("%"):
+        return text
+    return say("verdict.points", value=text[:-1]) if unit else text[:-1]
+
+
+def score_text(value: float | None, run: Run, metric: Metric, precision: float | None, say: Translator) -> str:
+    """A perfect fit shows as such, not as its rounding error of 5e-22."""
+    if value is not None and is_perfect(value, run, metric):
+        return say.fixed(round(value))
+    return say.score(value, metric, precision)
+
+
+def is_perfect(score: float, run: Run, metric: Metric) -> bool:
+    if not math.isfinite(score) or not run.origin.has_target:
+        return False
+    largest = run.remembered("largest target", lambda same: np.abs(same.target.y).max(keepdims=True))
+    return bool(is_rounding(metric, np.array([score]), largest)[0])
