@@ -45,16 +45,47 @@ def scaled(family):
 
 FAMILIES = [neighbours, scaled(neighbours), least_squares, scaled(least_squares), polynomials]
 
+# Declining is always right, so these floors keep an engine from passing by declining more. Each is the share of
+# fits that it answers over all plans, rounded down to 0.05. Data that is not named must be answered in full.
+ANSWERED = {
+    "neighbours": {
+        "ties": 0.5, "duplicates": 0.55, "offset": 0.55, "mixed scales": 0.95, "outlier": 0.75, "wide": 0.95,
+        "integers": 0.85,
+    },
+    "scaled_neighbours": {
+        "benign": 0.85, "duplicates": 0.3, "offset": 0.7, "nearly collinear": 0.9, "constant": 0.85,
+        "constant in training": 0.85, "wide": 0.9, "integers": 0.85,
+    },
+    "least_squares": {
+        "offset": 0.55, "mixed scales": 0.85, "outlier": 0.35, "collinear": 0.75, "nearly collinear": 0.75,
+        "collinear in training": 0.8, "wide": 0.45, "absent class": 0.7, "float32": 0.25,
+    },
+    "scaled_least_squares": {
+        "offset": 0, "outlier": 0.35, "collinear": 0.8, "nearly collinear": 0.65, "collinear in training": 0.85,
+        "wide": 0.85, "absent class": 0.9,
+    },
+    "polynomials": {
+        "ties": 0.95, "duplicates": 0.95, "offset": 0.7, "mixed scales": 0.95, "outlier": 0.6, "collinear": 0.6,
+        "nearly collinear": 0.9, "constant": 0.65, "constant in training": 0.55, "collinear in training": 0.7,
+        "wide": 0.8, "absent class": 0.65,
+    },
+}  # fmt: skip
+ANSWERED_WHEN_WIDE = {
+    "duplicates": 0.25, "offset": 0, "mixed scales": 0.5, "outlier": 0, "absent class": 0.5, "float32": 0.5,
+}  # fmt: skip
+
 
 @pytest.mark.parametrize("features", FEATURES)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_engines_give_scikit_learns_answer_or_decline(family, features):
     rng = np.random.default_rng([FAMILIES.index(family), list(FEATURES).index(features)])
+    shares = []
     for plan in PLANS:
         n_classes, columns = rng.choice([0, 0, 2, 3]), rng.choice([4, 17])
         weighted, scores, with_train = rng.random(3) < [0.3, 0.5, 0.8]
         data = make_data(features, n_classes=n_classes, columns=columns, weighted=weighted)
-        check(family(n_classes), data, plan, scores=scores, with_train=bool(with_train))
+        shares.append(check(family(n_classes), data, plan, scores=scores, with_train=bool(with_train)))
+    assert round(np.mean(shares), 6) >= ANSWERED[family.__name__].get(features, 1)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
@@ -90,6 +121,8 @@ def test_a_grid_search_chooses_as_scikit_learn_does(plan):
 
 @pytest.mark.parametrize("features", FEATURES)
 def test_more_columns_than_rows(features):
+    shares = []
     for n_classes, family, plan in ((0, least_squares, "k-fold"), (3, scaled(least_squares), "small parts")):
-        answered = check(family(n_classes), make_data(features, n_classes=n_classes, columns=200), plan, scores=True)
-        assert answered == 1 or features != "benign"
+        data = make_data(features, n_classes=n_classes, columns=200)
+        shares.append(check(family(n_classes), data, plan, scores=True))
+    assert np.mean(shares) >= ANSWERED_WHEN_WIDE.get(features, 1)

@@ -20,6 +20,14 @@ GAUSSIANS = [
     QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.05, tol=0),
 ]
 
+# The least share of fits that each engine must answer, as in test_conformance.py.
+LASSOS_ANSWERED = {"offset": 0.45, "outlier": 0.5, "wide": 0.55, "float32": 0.55}
+GAUSSIANS_ANSWERED = {
+    "benign": 0.95, "duplicates": 0.85, "offset": 0.75, "mixed scales": 0.7, "outlier": 0.35, "collinear": 0.95,
+    "constant": 0.75, "constant in training": 0.7, "collinear in training": 0.95, "wide": 0.4, "absent class": 0,
+    "float32": 0.55, "integers": 0.9,
+}  # fmt: skip
+
 
 def family(n_classes, scaled):
     return [make_pipeline(StandardScaler(), m) if scaled else m for m in (GAUSSIANS if n_classes else LASSOS)]
@@ -29,11 +37,14 @@ def family(n_classes, scaled):
 @pytest.mark.parametrize("for_classes", [False, True])
 def test_scikit_learns_answer_or_none(features, for_classes):
     rng = np.random.default_rng(list(FEATURES).index(features))
+    shares = []
     for plan in PLANS:
         n_classes = for_classes * rng.choice([2, 3])
         weighted, scores, with_train, scaled = rng.random(4) < [0.3, 0.5, 0.8, 0.5]
         data = make_data(features, n_classes=n_classes, weighted=weighted)
-        check(family(n_classes, scaled), data, plan, scores=scores, with_train=bool(with_train))
+        shares.append(check(family(n_classes, scaled), data, plan, scores=scores, with_train=bool(with_train)))
+    answered = GAUSSIANS_ANSWERED if for_classes else LASSOS_ANSWERED
+    assert round(np.mean(shares), 6) >= answered.get(features, 1)
 
 
 @pytest.mark.parametrize(("n_classes", "scaled"), [(0, False), (0, True), (2, True), (3, False)])
