@@ -9,10 +9,8 @@ import socket
 import sys
 import threading
 import time
-import traceback
 from collections import Counter
 from importlib import import_module
-from pathlib import Path, PureWindowsPath
 
 import click
 
@@ -122,6 +120,8 @@ def main(arguments: list[str] | None = None) -> None:
         tell("Interrupted.")
         code = INTERRUPTED
     except Exception:
+        import traceback
+
         traceback.print_exc()
         tell("Error: this is a fault in careo, not in your input. Please report it.")
         code = OWN_FAULT
@@ -141,6 +141,8 @@ def parsed(command: click.Command, arguments: list[str]) -> dict[str, list[str]]
 
 def command_line(arguments: list[str], typed: dict[str, list[str]]) -> str:
     """As a shell would take it, but with files known by their names alone, and no folder or address."""
+    from pathlib import Path, PureWindowsPath  # Not at the top, so that --help does not wait for it.
+
     shown = {}
     for name, texts in typed.items():
         for text in filter(None, texts):

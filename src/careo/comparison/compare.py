@@ -85,7 +85,7 @@ def compare(
         With `time`, the number of distinct times left out between training and test.
     sample_weight : array-like or str, optional
         Weights for fitting and scoring. A model that takes none is fitted without, scored with, and marked.
-    task : {"classification", "regression"}, optional
+    task : "classification" or "regression", optional
         By default it follows the estimators, else the target: text, or whole numbers with at most 10 values, are
         classes.
     positive : label, optional

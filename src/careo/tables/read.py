@@ -60,7 +60,7 @@ def read_table(
         Delimited text, a workbook, Parquet or ARFF, compressed or not. "-" is standard input.
     sep : str, optional
         The separator: one character, "tab" or "space".
-    decimal : {".", ","}, optional
+    decimal : "." or ",", optional
         The decimal mark.
     header : bool, optional
         Whether the first row names the columns. Without one, they are named "0", "1" and so on.
@@ -68,7 +68,7 @@ def read_table(
         The number of lines above the header.
     sheet : str or int, optional
         A workbook's sheet, by name or by position from 0.
-    dates : {"day-first", "month-first", "year-first"}, optional
+    dates : "day-first", "month-first" or "year-first", optional
         The order of the numbers in a date.
     encoding : str, optional
         Such as "cp1251".
