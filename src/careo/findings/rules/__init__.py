@@ -1,53 +1,34 @@
 """One file a rule. Each has a `RULE`, which joins its check and its sentences."""
 
+from importlib import import_module
+
 from careo.findings.context import Rule
-from careo.findings.rules import (
-    already_fitted,
-    atypical_holdout,
-    below_train,
-    collinear_features,
-    duplicate_rows,
-    exaggerated_gap,
-    few_errors,
-    guaranteed_training_score,
-    heavy_tailed_loss,
-    hidden_groups,
-    identifier_column,
-    imbalanced_classes,
-    inner_splits,
-    leaking_column,
-    misleading_training_rank,
-    no_better_than_baseline,
-    overfitting,
-    rank_loss,
-    time_order,
-    unstable_model,
+
+_MOST_IMPORTANT_FIRST = (
+    "leaking_column",
+    "already_fitted",
+    "hidden_groups",
+    "time_order",
+    "duplicate_rows",
+    "identifier_column",
+    "inner_splits",
+    "no_better_than_baseline",
+    "imbalanced_classes",
+    "rank_loss",
+    "exaggerated_gap",
+    "atypical_holdout",
+    "few_errors",
+    "heavy_tailed_loss",
+    "overfitting",
+    "collinear_features",
+    "unstable_model",
+    "misleading_training_rank",
+    "below_train",
+    "guaranteed_training_score",
 )
 
 SKIPPED = Rule("skipped-check", "scores", lambda _: None)
 """Stands in for a rule that raised an error."""
 
-_MOST_IMPORTANT_FIRST = (
-    leaking_column.RULE,
-    already_fitted.RULE,
-    hidden_groups.RULE,
-    time_order.RULE,
-    duplicate_rows.RULE,
-    identifier_column.RULE,
-    inner_splits.RULE,
-    no_better_than_baseline.RULE,
-    imbalanced_classes.RULE,
-    rank_loss.RULE,
-    exaggerated_gap.RULE,
-    atypical_holdout.RULE,
-    few_errors.RULE,
-    heavy_tailed_loss.RULE,
-    overfitting.RULE,
-    collinear_features.RULE,
-    unstable_model.RULE,
-    misleading_training_rank.RULE,
-    below_train.RULE,
-    guaranteed_training_score.RULE,
-    SKIPPED,
-)
-RULES = {rule.code: rule for rule in _MOST_IMPORTANT_FIRST}
+_RULES: list[Rule] = [import_module(f"{__name__}.{module}").RULE for module in _MOST_IMPORTANT_FIRST]
+RULES = {rule.code: rule for rule in (*_RULES, SKIPPED)}
