@@ -40,12 +40,18 @@ def t_bounds(estimate: float, error: float, freedom: float) -> Bounds:
 def positive_loss(metric: Metric, scores: Floats) -> Floats:
     """The scores as distances from the best one, for a loss that has such a floor and is no rate; else zeros."""
     best = metric.traits.bounds[metric.higher_is_better]
-    return scores * 0 if metric.traits.is_rate or math.isinf(best) else metric.sign * (scores - best)
+    return metric.sign * (scores - best) if _has_positive_loss(metric) else scores * 0
+
+
+def _has_positive_loss(metric: Metric) -> bool:
+    best = metric.traits.bounds[metric.higher_is_better]
+    return math.isfinite(best) and not metric.traits.is_rate
 
 
 def is_rounding(metric: Metric, scores: Floats, y: Floats) -> Bools:
     """Which scores of predicted numbers are those of a perfect fit, as far as floating point can tell."""
-    if not isinstance(metric, BuiltInMetric) or metric.task != "regression":
+    is_of_numbers = isinstance(metric, BuiltInMetric) and metric.task == "regression"
+    if not is_of_numbers or not _has_positive_loss(metric):
         return np.zeros(len(scores), dtype=bool)
     power = metric.traits.power_of_units
     return positive_loss(metric, scores) <= ((1e-12 * np.abs(y).max()) ** power if power else 1e-14)
