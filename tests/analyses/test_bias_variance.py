@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import careo
 from careo.analyses.shared.losses import resolve_loss
-from careo.analyses.shared.rounds import Cutter, make_rounds
+from careo.analyses.shared.rounds import Partitioner, make_rounds
 from careo.core.target import Target
 from careo.data.intake import make_dataset
 
@@ -95,8 +95,8 @@ def test_parts_share_no_rows_groups_or_future(column):
     X, y = sample(120)
     codes = np.random.default_rng(0).integers(30, size=120)
     data = make_dataset(X, y, **{column: codes})
-    cutter = Cutter(data.target, make_rounds(None, data, 20, 0, None), 0)
-    splits = cutter.cut(cutter.largest // 2, 2).splits
+    partitioner = Partitioner(data.target, make_rounds(None, data, 20, 0, None), 0)
+    splits = partitioner.cut(partitioner.largest // 2, 2).splits
     for first, second in zip(splits[::2], splits[1::2], strict=True):
         parts = [first.train, second.train, first.test]
         if column == "groups":

@@ -32,9 +32,8 @@ class DerivedKeys:
     @classmethod
     def taken_from(cls, given: dict[str, Any], X: Any) -> Self:
         """Leaves in `given` only what names a real column. A column called `rows` or `a~b` is just that column."""
-        groups, time = (given.get(key) if isinstance(given.get(key), str) else "" for key in ("groups", "time"))
-        names = {str(name).casefold() for name in getattr(X, "columns", ())} if groups or time else set()
-        groups, time = ("" if str(each).casefold() in names else str(each) for each in (groups, time))
+        groups = _text_that_is_no_column(given.get("groups"), X)
+        time = _text_that_is_no_column(given.get("time"), X)
         pattern = None
         if PART in groups:
             given["groups"], _, pattern = groups.partition(PART)
@@ -55,15 +54,30 @@ class DerivedKeys:
         return derived
 
 
+def _text_that_is_no_column(argument: Any, X: Any) -> str:
+    """Empty for any other argument."""
+    if not isinstance(argument, str):
+        return ""
+    names = {str(name).casefold() for name in getattr(X, "columns", ())}
+    return "" if argument.casefold() in names else str(argument)
+
+
 def pattern_groups(column: pd.Series, pattern: str) -> Ints:
     """Codes from 0. A value with no match is its own group, and so is each row that has no value."""
     try:
         search = re.compile(pattern).search
     except re.error as error:
         raise InputError(f'"{pattern}" is not a regular expression: {error}.') from None
+
+    def matched_part(text: str) -> str:
+        match = search(text)
+        return match.group() if match and match.group() else text
+
     codes, labels = pd.factorize(column)
-    parts = [match.group() if (match := search(text)) and match.group() else text for text in map(str, labels)]
-    return alone_if_missing(np.append(pd.factorize(np.array(parts, dtype=object))[0], -1)[codes])
+    parts = np.array([matched_part(str(label)) for label in labels], dtype=object)
+    group_of_label, _ = pd.factorize(parts)
+    # A missing value has the code -1, and so takes the last entry.
+    return alone_if_missing(np.append(group_of_label, -1)[codes])
 
 
 def alone_if_missing(codes: Ints) -> Ints:
@@ -86,7 +100,8 @@ def column_hashes(X: Any, positions: Sequence[int]) -> Array:
         cells = pd.util.hash_array(_hashed(pd.Series(X.data)) + X.indices.astype(np.uint64)) * (X.data != 0)
         return np.diff(np.cumsum(np.append(np.uint64(0), cells))[X.indptr])[:, None]
     if not positions:
-        return _hashed(pd.Series([row.tobytes() if isinstance(row, np.ndarray) else row for row in X]))[:, None]
+        whole_rows = [row.tobytes() if isinstance(row, np.ndarray) else row for row in X]
+        return _hashed(pd.Series(whole_rows))[:, None]
     if isinstance(X, np.ndarray):
         part = pd.DataFrame(X[:, positions])
     else:

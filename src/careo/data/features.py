@@ -102,9 +102,8 @@ def without_codes(X: Any, codes: Sequence[Any]) -> Any:
     for name, kind in frame.schema.items():
         if kind.is_numeric() and numbers:
             found[name] = nw.col(name).cast(nw.Float64).is_in([float(number) for number in numbers])
-    return frame.with_columns(
-        nw.when(~coded).then(nw.col(name)).alias(name) for name, coded in found.items()
-    ).to_native()
+    blanked = [nw.when(~coded).then(nw.col(name)).alias(name) for name, coded in found.items()]
+    return frame.with_columns(blanked).to_native()
 
 
 def stack(X: Any, holdout: Any) -> Any:

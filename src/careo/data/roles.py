@@ -20,6 +20,7 @@ USED: tuple[Role, ...] = ("number", "category", "date")
 """The roles that built-in models take."""
 _FEWEST_TO_TELL = 8
 _PROBES = 16
+_NEARLY_ALL = 0.9
 _KEY = re.compile(r"(?:.* )?(?:id|uuid|guid)|id [^\W\d].*")
 _COUNTER = re.compile(r"|unnamed.*|(?:.* )?(?:index|idx|key|row|rownames?|no|nr|nro|code|c[oó]digo|folio)|row .*")
 
@@ -61,7 +62,9 @@ def _matrix_roles(X: Array, names: Sequence[Hashable]) -> list[Role]:
     probes = X[:: max(1, len(X) // _PROBES)]
     flat = np.flatnonzero((probes == X[0]).all(axis=0) & ~suspect)
     if X.dtype.kind != "b" and len(X) >= _FEWEST_TO_TELL:
-        suspect |= ((X[0] == 0) | (X[0] == 1)) & (X[1] == X[0] + 1) & (X[2] == X[0] + 2)
+        starts_as_counter = (X[0] == 0) | (X[0] == 1)
+        counts_up = (X[1] == X[0] + 1) & (X[2] == X[0] + 2)
+        suspect |= starts_as_counter & counts_up
     roles: list[Role] = ["number"] * X.shape[1]
     for position in _still_constant(X, flat):
         roles[position] = "constant"
@@ -94,7 +97,9 @@ def _role(name: Hashable, column: "pd.Series[Any]", notes: list[Note]) -> Role:
     # One label beside gaps, such as a tick, still tells rows apart.
     if np.count_nonzero(counts) < 2:
         return "constant"
-    return (None if declared else _hidden_role(name, codes, words, counts[1:], notes)) or _word_role(words, counts[1:])
+    word_counts = counts[1:]
+    hidden = None if declared else _hidden_role(name, codes, words, word_counts, notes)
+    return hidden or _word_role(words, word_counts)
 
 
 def _number_role(name: Hashable, values: Array) -> Role:
@@ -112,21 +117,26 @@ def _number_role(name: Hashable, values: Array) -> Role:
     if n < _FEWEST_TO_TELL or values.dtype.kind == "b" or low % 1 or high % 1:
         return "number"
     words = " ".join(words_in(name, digits=True))
-    keyed, counted = bool(_KEY.fullmatch(words)), bool(_COUNTER.fullmatch(words))
+    is_named_as_key = bool(_KEY.fullmatch(words))
+    has_telling_name = is_named_as_key or bool(_COUNTER.fullmatch(words))
     span = float(high) - float(low) + 1
     # A holdout file may number its rows afresh, so a counter need not reach the number of rows.
-    if not (keyed or counted or n / 2 <= span <= 1.1 * n) or (values[values == values] % 1).any():
+    is_wide_enough, is_narrow_enough = span >= n / 2, span <= 1.1 * n
+    could_identify = has_telling_name or (is_wide_enough and is_narrow_enough)
+    if not could_identify or (values[~np.isnan(values)] % 1).any():
         return "number"
-    if keyed or counted:
-        if len(pd.unique(values)) >= 0.9 * n:
-            return "identifier"
-    elif 1800 <= low < high <= 2100:
+    if has_telling_name and len(pd.unique(values)) >= _NEARLY_ALL * n:
+        return "identifier"
+    could_be_years = 1800 <= low < high <= 2100
+    if could_be_years and not has_telling_name:
         return "number"
-    if np.count_nonzero(np.diff(values) == 1) >= 0.9 * (n - 1) and span >= n / 2:
+    counts_up = np.count_nonzero(np.diff(values) == 1) >= _NEARLY_ALL * (n - 1)
+    if counts_up and is_wide_enough:
         return "identifier"
-    if low in (0, 1) and n >= 30 and span <= 1.1 * n and len(pd.unique(values)) == n:
+    could_be_shuffled_counter = low in (0, 1) and n >= 30 and is_narrow_enough
+    if could_be_shuffled_counter and len(pd.unique(values)) == n:
         return "identifier"
-    return "category" if keyed else "number"
+    return "category" if is_named_as_key else "number"
 
 
 def _hidden_role(name: Hashable, codes: Ints, words: "pd.Series[str]", counts: Ints, notes: list[Note]) -> Role | None:
@@ -143,9 +153,7 @@ def _hidden_role(name: Hashable, codes: Ints, words: "pd.Series[str]", counts: I
         if not parsed.any() or np.nanmax(np.abs(values)) > 2**53:
             return None
         role = _number_role(name, np.append(values, np.nan)[codes])
-    elif (
-        sample and sample[0] and any(each.isdigit() for each in "".join(sample)) and len(found := dates_in(words)) == 1
-    ):
+    elif _could_be_dates(sample) and len(found := dates_in(words)) == 1:
         role, parsed = "date", ~np.isnat(found[0])
     else:
         return None
@@ -158,6 +166,10 @@ def _hidden_role(name: Hashable, codes: Ints, words: "pd.Series[str]", counts: I
     values_shown = {"column": shortened(name), "row": row, "value": shortened(words[codes[row]])}
     notes.append(Note("reading.strays", {**values_shown, "count": int(counts[other].sum())}))
     return role
+
+
+def _could_be_dates(sample: Sequence[str]) -> bool:
+    return bool(sample and sample[0]) and any(map(str.isdigit, "".join(sample)))
 
 
 def _word_role(words: "pd.Series[str]", counts: Ints) -> Role:

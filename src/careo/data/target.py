@@ -136,17 +136,24 @@ def require_no_missing_code(target: Target) -> None:
     if y.dtype.kind not in "iuf":
         return
     for side, code in ((-1, float(y.min())), (1, float(y.max()))):
-        if code % 1 or not code or (count := np.count_nonzero(y == code)) < max(3, len(y) / 200):
+        if code % 1 or code == 0:
+            continue
+        count = np.count_nonzero(y == code)
+        is_frequent = count >= max(3, len(y) / 200)
+        if not is_frequent:
             continue
         rest = y[y != code]
         low, high = rest.min(), rest.max()
         gap = low - code if side < 0 else code - high
-        nines = set(f"{abs(code):.0f}") == {"9"} and abs(code) > 9
+        spread = high - low
+        is_all_nines = set(f"{abs(code):.0f}") == {"9"} and abs(code) > 9
         # The only negative value beside a measured quantity needs less distance to be suspect.
-        alone = code <= -9 and low >= 0 and gap > 0.05 * (high - low)
-        far = alone or gap > (0.5 if nines else 3) * (high - low)
+        is_lone_negative = code <= -9 and low >= 0 and gap > 0.05 * spread
+        spreads_away = 0.5 if is_all_nines else 3
+        is_far = is_lone_negative or gap > spreads_away * spread
         # Among a few values, only one that looks like a code is suspect.
-        if far and len(np.unique(rest[:10000])) >= (2 if alone or nines else 5):
+        fewest_other_values = 2 if is_lone_negative or is_all_nines else 5
+        if is_far and len(np.unique(rest[:10000])) >= fewest_other_values:
             raise InputError(
                 f"{code:.0f} fills {count:,} rows of the target {quoted(target.name)}, whose other values lie from "
                 f"{low:g} to {high:g}. If it stands for missing, add --na {code:.0f}; if it is a real value, add "
@@ -184,7 +191,9 @@ def class_notes(target: Target, *, guessed: bool) -> list[Note]:
         )
     if target.classes.dtype.kind == "U":
         notes += [Note("reading.missing_class", {"label": x}) for x in labels if x.lower() in MISSING_WORDS - {"-"}]
-        if len({folded(label) for label in labels}) < len(labels) and min(map(len, labels)) > 1:
+        some_differ_in_case_alone = len(set(map(folded, labels))) < len(labels)
+        are_words = all(len(label) > 1 for label in labels)
+        if some_differ_in_case_alone and are_words:
             notes.append(Note("reading.like_classes"))
     return notes
 
@@ -236,7 +245,8 @@ def _classes(y: Array, name: str) -> tuple[Ints, Array]:
         )
     if labels.dtype.kind == "f":
         # scikit-learn takes whole numbers and text as labels, but no fractions.
-        labels = labels.astype(str if (labels % 1).any() or np.abs(labels).max() > 2**53 else np.int64)
+        are_exact_integers = not (labels % 1).any() and np.abs(labels).max() <= 2**53
+        labels = labels.astype(np.int64 if are_exact_integers else str)
         if labels.dtype.kind == "U":
             labels, order = np.unique(labels, return_inverse=True)
             codes = order[codes]

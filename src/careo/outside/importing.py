@@ -135,7 +135,8 @@ def from_predictions(
     def read(entry: ModelColumns) -> Predictions:
         ranks = task == "classification" or any(metric.needs == "score" for metric in chosen)
         predictions, was_guessed = predictions_of(entry, target, ranks=ranks)
-        guessed.extend([entry.name] * was_guessed)
+        if was_guessed:
+            guessed.append(entry.name)
         return predictions
 
     run = outside_run(tables, target, chosen, read)
@@ -297,7 +298,10 @@ def from_scores(
     n = round(n_train + n_test)
     # Only the sizes are known, so the rows and their truth are stand-ins.
     has_classes = getattr(scores.metric, "task", None) == "classification"
-    target = Target(np.broadcast_to(np.int8(0) if has_classes else np.nan, n), np.arange(2) if has_classes else None)
+    if has_classes:
+        target = Target(np.broadcast_to(np.int8(0), n), classes=np.arange(2))
+    else:
+        target = Target(np.broadcast_to(np.nan, n))
     plan = SplitPlan((Split(n, np.arange(round(n_test), dtype=np.int32)),) * len(scores.values))
     run = scores_run([ModelInfo(name) for name in scores.names], {("test", scores.metric): scores.values}, target, plan)
     return _finished(_without_truth(run, scores.metric), "scores", _direction(scores.metric), store)

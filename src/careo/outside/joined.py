@@ -84,7 +84,7 @@ class Tables:
                 )
             return layout
         sheet = self.lines.sheet
-        if layout.plan.holdout and not (sheet.find("split") and sheet.keys("split")[1][0] == HOLDOUT):
+        if layout.plan.holdout and not _names_the_holdout(sheet):
             return SplitLayout(layout.ids, layout.labels[:-1], replace(layout.plan, holdout=None))
         return layout
 
@@ -171,6 +171,13 @@ class Tables:
         return open_sheet(source, what, keys, options)
 
 
+def _names_the_holdout(sheet: Sheet) -> bool:
+    if not sheet.find("split"):
+        return False
+    _, sorted_labels = sheet.keys("split")
+    return bool(sorted_labels[0] == HOLDOUT)
+
+
 @one_native_thread()
 def outside_run(
     tables: Tables, target: Target, metrics: tuple[Metric, ...], read: Callable[[ModelColumns], Predictions]
@@ -186,7 +193,10 @@ def outside_run(
     built_in = all(isinstance(metric, BuiltInMetric) for metric in metrics)
     store.write(list(in_threads(piece_of, entries, threads_for(target.n_rows) if built_in else 1)))
     names = [entry.name for entry in entries]
-    n_seeds = max(len(entry.splits) + len(entry.failures) for entry in entries) if len(layout.whole) == 1 else 1
+    n_seeds = 1
+    if len(layout.whole) == 1:
+        # On one test set, each training seed counts as a split.
+        n_seeds = max(len(entry.splits) + len(entry.failures) for entry in entries)
     plan = SplitPlan(layout.plan.splits * n_seeds) if n_seeds > 1 else layout.plan
     origin = Origin("predictions", seeds=n_seeds > 1)
     return Run(target, plan, metrics, tuple(map(ModelInfo, names)), store, tuple(tables.notes()), origin)
@@ -219,4 +229,6 @@ def _model_names(sources: Sequence[Any]) -> list[str]:
         return ["model"] if len(sources) == 1 else [f"model {i + 1}" for i in range(len(sources))]
     paths = [Path(each) for each in sources]
     stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
-    return stems if len(set(stems)) == len(stems) else [path.parent.name or path.stem for path in paths]
+    if len(set(stems)) == len(stems):
+        return stems
+    return [path.parent.name or path.stem for path in paths]

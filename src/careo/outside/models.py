@@ -79,7 +79,8 @@ class Lines:
         """To be stacked with other files. `name` is the model's, unless the table gives one."""
         frame = self.sheet.frame.rename(columns={self.sheet.find(each) or each: each for each in self._described})
         if self.is_long:
-            return frame.rename(columns=self.columns).assign(**{} if "model" in frame else {"model": name})
+            long = frame.rename(columns=self.columns)
+            return long if "model" in frame else long.assign(model=name)
         kept = [column for column in frame if column not in self.columns]
         return pd.concat([frame[kept].assign(model=each, **{self.value: frame[each]}) for each in self.columns])
 
@@ -146,8 +147,9 @@ def _lines_by_slot(fits: Ints, slots: Ints, layout: SplitLayout, names: Array) -
 
 def _compact(lines: Ints) -> Any:
     """A slice where the lines are already in order, which spares a copy."""
-    in_order = lines[-1] - lines[0] == len(lines) - 1 and (lines[1:] > lines[:-1]).all()
-    return slice(lines[0], lines[-1] + 1) if in_order else lines
+    first, last = lines[0], lines[-1]
+    are_consecutive = last - first == len(lines) - 1 and (lines[1:] > lines[:-1]).all()
+    return slice(first, last + 1) if are_consecutive else lines
 
 
 def _without_failures(name: str, frame: pd.DataFrame, layout: SplitLayout) -> ModelColumns:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from careo.core.arrays import Array, Bools, Ints
+from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.errors import InputError
 from careo.core.names import examples, quoted, shortened
 from careo.core.target import Target, Task
@@ -40,7 +40,8 @@ def by_row(sources: Sequence[RowSource], column: str, ids: Array) -> "pd.Series[
         return values.reset_index(drop=True)
     is_plain = isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf"
     codes = values.to_numpy() if is_plain else pd.factorize(values)[0]
-    line, given = np.full(len(ids), -1), codes == codes if is_plain else codes >= 0
+    given = ~np.isnan(codes) if is_plain else codes >= 0
+    line = np.full(len(ids), -1)
     if given.all():
         line[source.rows] = np.arange(len(values))
     else:
@@ -106,12 +107,9 @@ def task_of(truth: Array, lines: Lines) -> Task:
         return "regression"
     labels = pd.unique(truth)
     columns = (lines.sheet.frame[name] for name in lines.columns)
-    if len(labels) <= 2:
-        floats = (numbers(column) for column in columns if column.dtype.kind == "f")
-        others = (each[~np.isin(each, labels)] for each in floats if not (each.min() >= 0 and each.max() <= 1))
-        are_quantities = any(has_fractions(each) and (np.abs(each - 0.5) > 0.5).any() for each in others)
-        return "regression" if are_quantities else "classification"
     floats = (numbers(column) for column in columns if column.dtype.kind == "f")
+    if len(labels) <= 2:
+        return "regression" if any(_are_quantities(each, labels) for each in floats) else "classification"
     if any(map(has_fractions, floats)):
         return "regression"
     if len(labels) <= MOST_WHOLE_CLASSES:
@@ -122,6 +120,15 @@ def task_of(truth: Array, lines: Lines) -> Task:
         f"the truth has {len(labels):,} distinct whole numbers and the predictions are whole too, so they could be "
         "classes or quantities. Say which with --task classification or --task regression (task= in Python)."
     )
+
+
+def _are_quantities(predictions: Floats, labels: Array) -> bool:
+    """Rather than probabilities of two classes, or their labels."""
+    if predictions.min() >= 0 and predictions.max() <= 1:
+        return False
+    others = predictions[~np.isin(predictions, labels)]
+    is_no_probability = (others < 0) | (others > 1)
+    return has_fractions(others) and bool(is_no_probability.any())
 
 
 def outside_target(
@@ -156,14 +163,16 @@ def _with_stand_ins(values: "pd.Series[Any]", missing: Bools, key: str) -> "pd.S
     known, count = values[~missing], np.count_nonzero(missing)
     if key == "groups":
         codes = pd.factorize(values, sort=True)[0]
-        codes[missing] = codes.max() + 1 + np.arange(count) * (codes.max() + 1) // len(known)
+        n_groups = codes.max() + 1
+        # New groups, as large as the known ones are on average.
+        codes[missing] = n_groups + np.arange(count) * n_groups // len(known)
         return pd.Series(codes)
     if key == "time":
         ranks = np.zeros(len(values), dtype=int)
         ranks[~missing] = 1 + make_target(np.arange(len(known)), task="regression", time=known).time  # type: ignore[operator]
         return pd.Series(ranks)
     source = np.cumsum(~missing) - 1
-    source[missing] = np.argsort(known.to_numpy(), kind="stable")[
-        (np.arange(count) * 2 + 1) * len(known) // (2 * count)
-    ]
+    # Evenly spaced quantiles of the known values, so that their distribution stays as it is.
+    ranks = (2 * np.arange(count) + 1) * len(known) // (2 * count)
+    source[missing] = np.argsort(known.to_numpy(), kind="stable")[ranks]
     return known.iloc[source]

@@ -161,9 +161,9 @@ def _of_one_metric(sheet: Sheet, metric: str | Metric | None, higher: bool | Non
     frame = sheet.frame
     if column := sheet.find("metric"):
         names = frame[column].astype(str)
-        wanted = names.unique()[
-            0 if metric is None else position_of(getattr(metric, "name", metric), [*names.unique()], "metric")
-        ]
+        listed = list(names.unique())
+        position = 0 if metric is None else position_of(getattr(metric, "name", metric), listed, "metric")
+        wanted = listed[position]
         frame, metric = frame[names == wanted].drop(columns=column), metric or wanted
     if column := sheet.find("higher_is_better"):
         higher = folded(frame[column].iloc[0]) in ("true", "1") if higher is None else higher
@@ -171,7 +171,9 @@ def _of_one_metric(sheet: Sheet, metric: str | Metric | None, higher: bool | Non
     if sheet.find("model") and not sheet.find("score"):
         # The long form may call its scores by their metric.
         names_given = BUILT_IN if metric is None else [getattr(metric, "name", metric)]
-        if len(found := list(filter(None, map(sheet.find, map(str, names_given))))) == 1:
+        matches = (sheet.find(str(name)) for name in names_given)
+        found = [match for match in matches if match]
+        if len(found) == 1:
             frame, metric = frame.rename(columns={found[0]: "score"}), metric or found[0]
     return Sheet(frame, sheet.name), metric, higher
 
@@ -180,7 +182,9 @@ def _widened(sheet: Sheet) -> pd.DataFrame:
     frame, model, score = sheet.frame, sheet.require("model"), sheet.find("score")
     labelling = [name for name in frame if name not in (model, score) and not UNNAMED.fullmatch(folded(name))]
     # A second figure beside the score would make every line a split of its own.
-    if figures := [name for name in labelling if frame[name].dtype.kind == "f" and has_fractions(numbers(frame[name]))]:
+    floats = [name for name in labelling if frame[name].dtype.kind == "f"]
+    figures = [name for name in floats if has_fractions(numbers(frame[name]))]
+    if figures:
         raise InputError(
             f"{sheet.name} has more than one column of figures, such as {examples(figures)}. Name the scores with "
             "--metric, and leave the others out with --drop (drop= in Python)."

@@ -126,16 +126,16 @@ def _plan(search: Any, X: Any, y: Any, groups: Any) -> SplitPlan:
 
 def _models(estimator: Any, candidates: list[dict[str, Any]]) -> list[ModelInfo]:
     """Named as `vary` would, with a number added where a random search drew the same values twice."""
-    steps, keys = tuple(type(step).__name__ for step in steps_of(estimator)), {key for own in candidates for key in own}
-    short = Counter(key.rpartition("__")[2] for key in keys)
-    labels = {key: key.rpartition("__")[2] if short[key.rpartition("__")[2]] == 1 else key for key in keys}
+    steps = tuple(type(step).__name__ for step in steps_of(estimator))
+    # "ridge__alpha" is shown as "alpha", unless another step has an alpha too.
+    short = {key: key.rpartition("__")[2] for values in candidates for key in values}
+    times_used = Counter(short.values())
+    labels = {key: name if times_used[name] == 1 else key for key, name in short.items()}
     models, seen = [], Counter[str]()
     for values in candidates:
         inside = ", ".join(f"{labels[key]}={value_text(key, value)}" for key, value in values.items())
         name = f"{steps[-1]}({inside})" if inside else steps[-1]
         seen[name] += 1
-        kept = {
-            key: keepable(key.rpartition("__")[2], plain(value), of_a_library=True) for key, value in values.items()
-        }
+        kept = {key: keepable(short[key], plain(value), of_a_library=True) for key, value in values.items()}
         models.append(ModelInfo(name if seen[name] == 1 else f"{name} #{seen[name]}", steps, kept))
     return models

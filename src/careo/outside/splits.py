@@ -16,7 +16,9 @@ from careo.core.splits import HOLDOUT, Split, SplitPlan
 from careo.outside.sheet import Sheet, distinct, locate
 from careo.store.run import Run
 
-_SETS = {"train": 0, "training": 0, "test": 1, "unused": 2}
+_N_SETS = 3
+_TRAIN, _TEST, _UNUSED = range(_N_SETS)
+_SETS = {"train": _TRAIN, "training": _TRAIN, "test": _TEST, "unused": _UNUSED}
 _MOST_DENSE_CELLS = 50_000_000
 
 
@@ -106,12 +108,18 @@ def layout_of_splits(sheet: Sheet, keys: tuple[Ints, Array]) -> SplitLayout:
     """From lines of `split`, `row` and `set`. Where no training rows are listed, they are the other rows."""
     rows, ids = keys
     codes, labels = sheet.keys("split") if sheet.find("split") else (np.zeros(len(rows), dtype=int), np.zeros(1, int))
-    sets = _sets(sheet) if sheet.find("set") else np.ones(len(rows), dtype=int)
-    parts = np.sort((codes * 3 + sets) * len(ids) + rows)
-    ends = np.searchsorted(parts, np.arange(3 * len(labels) + 1) * len(ids))
-    listed, splits = bool((sets == 0).any()), []
+    sets = _sets(sheet) if sheet.find("set") else np.full(len(rows), _TEST)
+    # One sort puts the lines in order of split, set and row.
+    cells = np.sort((codes * _N_SETS + sets) * len(ids) + rows)
+    starts = np.searchsorted(cells, np.arange(_N_SETS * len(labels) + 1) * len(ids))
+
+    def rows_in(split: int, side: int) -> Ints:
+        part = split * _N_SETS + side
+        return (cells[starts[part] : starts[part + 1]] % len(ids)).astype(np.int32)
+
+    listed, splits = bool((sets == _TRAIN).any()), []
     for i, label in enumerate(labels):
-        train, test = ((parts[ends[j] : ends[j + 1]] % len(ids)).astype(np.int32) for j in (3 * i, 3 * i + 1))
+        train, test = rows_in(i, _TRAIN), rows_in(i, _TEST)
         where = f"split {shortened(label)} of {sheet.name}"
         if not len(test) or (listed and not len(train)):
             raise InputError(f"{where} has no {'training' if len(test) else 'test'} rows.")
@@ -119,7 +127,8 @@ def layout_of_splits(sheet: Sheet, keys: tuple[Ints, Array]) -> SplitLayout:
             raise InputError(f"{where} lists test rows twice: {examples(ids[twice])}. List each once.")
         if len(both := test[np.isin(test, train)]):
             raise InputError(f"{where} has rows in both its training and its test set: {examples(ids[both])}.")
-        is_the_rest = not listed or (len(train) + len(test) == len(ids) and np.diff(train).all())
+        has_each_row_once = len(train) + len(test) == len(ids) and np.diff(train).all()
+        is_the_rest = not listed or has_each_row_once
         splits.append(Split(len(ids), test, None if is_the_rest else train))
     return _arranged(ids, labels, splits)
 
@@ -181,9 +190,8 @@ def _arranged(ids: Array, labels: Array, splits: list[Split]) -> SplitLayout:
     if labels.dtype.kind not in "iu":
         # "Fold2" comes before "Fold10", and "Fold2.Rep1" before "Fold1.Rep2" if that keeps each repeat together.
         counts = [[int(digits) for digits in re.findall(r"[0-9]{1,9}", label)] for label in labels]
-        forward, backward = (
-            sorted(range(len(order)), key=[each[::step] for each in counts].__getitem__) for step in (1, -1)
-        )
+        forward = sorted(range(len(splits)), key=lambda i: counts[i])
+        backward = sorted(range(len(splits)), key=lambda i: counts[i][::-1])
         order = np.array(backward if plan.take(backward).repeats is not None else forward)
     return SplitLayout(ids, labels[order], plan.take(order))
 

@@ -102,7 +102,8 @@ def _of_positive(entry: ModelColumns, target: Target, ranks: bool) -> Prediction
 def _by_class(entry: ModelColumns, classes: Array, kind: str) -> Floats | None:
     """Columns are placed by the label in their name, never by their order."""
     matches = (BY_CLASS.fullmatch(name) for name in entry.frame.columns)
-    labels = {m[0]: m[2] for m in matches if m and m[1].lower() == kind and entry.frame[m[0]].notna().any()}
+    of_kind = {match[0]: match[2] for match in matches if match and match[1].lower() == kind}
+    labels = {name: label for name, label in of_kind.items() if entry.frame[name].notna().any()}
     if not labels:
         return None
     positions = label_positions(list(labels.values()), classes).tolist()
@@ -117,7 +118,9 @@ def _by_class(entry: ModelColumns, classes: Array, kind: str) -> Floats | None:
         values[:, position] = own = numbers(entry.frame[name])
         entry.refuse(np.isnan(own), f"has a {name} that is missing or not a number", "Correct it.")
     if len(classes) == 2 and len(positions) == 1:
-        values[:, 1 - positions[0]] = (kind == "proba") - values[:, positions[0]]
+        given = values[:, positions[0]]
+        total = 1 if kind == "proba" else 0
+        values[:, 1 - positions[0]] = total - given
     if kind == "proba":
         remedy = 'Give one for every class. Name columns of logits or decision values "score_<label>".'
         for faulty, fault in invalid_probabilities(values):

@@ -44,12 +44,11 @@ def read_run(folder: Folder) -> Run:
         raise damaged(path / layout.MANIFEST)
     target = layout.read_target(path, manifest)
     with layout.intact(path / layout.MANIFEST):
-        keys, models, metrics = (
-            layout.keys_in(manifest),
-            layout.models_in(manifest),
-            layout.metrics_in(manifest, target),
-        )
-        notes, finished, attachments = layout.notes_in(manifest), manifest["finished"], manifest["attached"]
+        keys = layout.keys_in(manifest)
+        models = layout.models_in(manifest)
+        metrics = layout.metrics_in(manifest, target)
+        notes = layout.notes_in(manifest)
+        finished, attachments = manifest["finished"], manifest["attached"]
         n_lines = finished and finished["journal_lines"]
     plan = layout.read_splits(path, manifest, target.n_rows)
     store = DiskStore(path, keys, digests_of_splits(plan), [metric.needs for metric in metrics])
@@ -57,8 +56,11 @@ def read_run(folder: Folder) -> Run:
     with layout.intact(path / JOURNAL):
         lines = [entries for _, entries in read_lines(path / JOURNAL)]
     faults = [path / JOURNAL if line is None else store.damaged_file(line, thorough=False) for line in lines]
-    if finished and (fault := path / JOURNAL if len(lines) < n_lines else next(filter(None, faults), None)):
-        raise damaged(fault)
+    if finished and len(lines) < n_lines:
+        raise damaged(path / JOURNAL)
+    damaged_files = [fault for fault in faults if fault]
+    if finished and damaged_files:
+        raise damaged(damaged_files[0])
     store.adopt([line for line, fault in zip(lines, faults, strict=True) if line and not fault])
     run = Run(target, plan, metrics, models, store, notes, Origin.from_json(manifest["origin"]))
     return run if finished else _so_far(run, folder)

@@ -67,13 +67,13 @@ def read_arff(text: str, name: str) -> Grid:
         columns,
         np.array(line_numbers),
         sep=",",
-        pointed=frozenset(names),
+        with_decimal_point=frozenset(names),
         declared=frozenset(each.name for each in attributes if each.kind == "{"),
         strings=frozenset(each.name for each in attributes if each.kind == "string"),
     )
     if weights.null_count < len(weights):
         names, columns = [*names, WEIGHT_COLUMN], [*columns, weights.fill_null("1")]
-        grid = replace(grid, names=names, columns=columns, pointed=frozenset(names), weights=WEIGHT_COLUMN)
+        grid = replace(grid, names=names, columns=columns, with_decimal_point=frozenset(names), weights=WEIGHT_COLUMN)
     return tidy(grid, has_header=True)
 
 
@@ -93,7 +93,8 @@ def _attribute(line: str, source: str) -> _Attribute:
     if len(tokens) < 2 or tokens[1].lower() == "relational":
         raise InputError(f"{source} has an attribute that careo cannot read: {quoted(line.strip())}. Save it as CSV.")
     name, kind = " ".join(_unquoted(tokens[0]).split()), tokens[1].lower()
-    return _Attribute(name, kind, _unquoted(tokens[2]) if kind == "date" and len(tokens) > 2 else None)
+    has_date_format = kind == "date" and len(tokens) > 2
+    return _Attribute(name, kind, _unquoted(tokens[2]) if has_date_format else None)
 
 
 def _row(tokens: list[str], line: str, width: int, place: str) -> list[str]:
@@ -107,7 +108,9 @@ def _row(tokens: list[str], line: str, width: int, place: str) -> list[str]:
         tokens, weight = tokens[:-3], tokens[-2]
     if len(tokens) != width and not {"'", '"'} & set(line):
         # Weka would refuse an empty value, or a space in a bare one, but the commas show what was meant.
-        tokens = [value.strip() or "?" for value in re.split("[%{]", line)[0].strip().removesuffix(",").split(",")]
+        before_comment_or_weight = re.split("[%{]", line)[0]
+        values = before_comment_or_weight.strip().removesuffix(",").split(",")
+        tokens = [value.strip() or "?" for value in values]
     if len(tokens) != width:
         raise InputError(f"{place} has {len(tokens)} values for {width} attributes. Mend it.")
     return [*("" if token == "?" else _unquoted(token) for token in tokens), weight]

@@ -53,7 +53,7 @@ class _Column:
     cells: pa.ChunkedArray
     readings: dict[Mark, Floats] = field(default_factory=dict)
     """Its numbers by each decimal mark that fits it best. Empty if it holds no numbers."""
-    tells: bool = False
+    shows_mark: bool = False
     """Whether it shows which mark the file uses."""
     percents: Bools | None = None
     """The rows that are written with a per cent sign, if any are."""
@@ -92,7 +92,7 @@ class _Column:
         words = self.words[:PROBE]
         return words.filter(~missing_words(words)).to_pylist()
 
-    def spread(self, values: Array, blank: object) -> Array:
+    def by_row(self, values: Array, blank: object) -> Array:
         """From one value a word to one a row."""
         return np.append(values, np.array(blank, values.dtype))[self.codes]
 
@@ -105,7 +105,7 @@ class TypeInferrer:
         self.guesses: list[Note] = []
         self.maybe_gaps: list[str] = []
         self._written = {folded(name) for name in (*dialect.text, *grids[0].strings)}
-        self._pointed = frozenset().union(*(grid.pointed for grid in grids))
+        self._with_decimal_point = frozenset().union(*(grid.with_decimal_point for grid in grids))
         self._codes = [
             float(each.replace(",", ".")) for each in dialect.na if re.fullmatch(r"[+-]?(\d+([.,]\d+)?|(?i:inf))", each)
         ]
@@ -120,24 +120,26 @@ class TypeInferrer:
                 typed[column.name] = times
             else:
                 self._find_numbers(column)
-        shown = {mark for column in columns if column.tells for mark in column.readings}
-        gap_marks = _gap_marks(columns) if any(not each.readings and each.name not in typed for each in columns) else []
-        mark = self.dialect.decimal or (shown.pop() if len(shown) == 1 else None)
-        for column in columns:
+        marks_shown = {mark for column in columns if column.shows_mark for mark in column.readings}
+        mark = self.dialect.decimal
+        if mark is None and len(marks_shown) == 1:
+            [mark] = marks_shown
+        untyped = [column for column in columns if column.name not in typed]
+        has_words = any(not column.readings for column in untyped)
+        gap_marks = _gap_marks(columns) if has_words else []
+        for column in untyped:
             try:
-                if column.name not in typed:
-                    typed[column.name] = (
-                        self._numbers(column, mark)
-                        if column.readings
-                        else self._other(self._without_gaps(column, gap_marks))
-                    )
+                if column.readings:
+                    typed[column.name] = self._numbers(column, mark)
+                else:
+                    typed[column.name] = self._other(self._without_gaps(column, gap_marks))
             except InputError:
                 if self.needed(column.name):
                     raise
                 typed[column.name] = _text(column, column.words)
-        return pa.table({column.name: typed[column.name] for column in columns}).to_pandas(
-            types_mapper={pa.bool_(): pd.BooleanDtype()}.get if _has_unknown_truths(typed) else None, use_threads=False
-        )
+        table = pa.table({column.name: typed[column.name] for column in columns})
+        nullable = {pa.bool_(): pd.BooleanDtype()}.get if _has_unknown_truths(typed) else None
+        return table.to_pandas(types_mapper=nullable, use_threads=False)
 
     def _without_na(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
         if not any(self.dialect.na):
@@ -156,7 +158,7 @@ class TypeInferrer:
             return column
         if (note := Note("reading.guess.gap_mark", {"mark": found[0]})) not in self.guesses:
             self.guesses.append(note)
-        is_gap = column.spread(flags(is_mark), False)
+        is_gap = column.by_row(flags(is_mark), False)
         return _Column(column.name, pc.if_else(is_gap, None, column.cells))
 
     def _declared(self, column: _Column) -> pa.Array:
@@ -164,33 +166,34 @@ class TypeInferrer:
         return text.dictionary_encode() if column.name in self.grids[0].declared else text
 
     def _find_numbers(self, column: _Column) -> None:
+        is_mark_open = column.name not in self._with_decimal_point
         values = plain_numbers(column.cells)
         if values is not None:
             column.readings["."] = values
-            if column.name not in self._pointed and self._might_be_grouped(column):
-                column.readings[","] = column.spread(parse_numbers(column.words, ","), np.nan)
-            column.tells = len(column.readings) == 1 and column.name not in self._pointed and has_fractions(values)
+            if is_mark_open and self._might_be_grouped(column):
+                column.readings[","] = column.by_row(parse_numbers(column.words, ","), np.nan)
+            column.shows_mark = is_mark_open and len(column.readings) == 1 and has_fractions(values)
             return
-        if column.name not in self._pointed and (values := plain_comma_numbers(column.cells)) is not None:
-            column.readings[","], column.tells = values, True
+        if is_mark_open and (values := plain_comma_numbers(column.cells)) is not None:
+            column.readings[","], column.shows_mark = values, True
             return
         if not any(map(is_number, column.sample)):
             return
         by_mark = {mark: parse_numbers(column.words, mark) for mark in MARKS}
-        if column.name in self._pointed:
+        if not is_mark_open:
             del by_mark[","]
         counts = {mark: column.counts[~np.isnan(values)].sum() for mark, values in by_mark.items()}
         best = {mark: values for mark, values in by_mark.items() if counts[mark] == max(counts.values())}
         parsed = ~np.isnan(next(iter(best.values())))
         other = ~parsed & ~column.missing
         if parsed.any() and (not other.any() or are_strays(parsed, other, column.counts)):
-            column.tells = len(best) == 1 and column.name not in self._pointed
+            column.shows_mark = is_mark_open and len(best) == 1
             if len(best) == 2 and np.array_equal(best["."], best[","], equal_nan=True):
                 del best[","]
-            column.readings = {mark: column.spread(values, np.nan) for mark, values in best.items()}
+            column.readings = {mark: column.by_row(values, np.nan) for mark, values in best.items()}
             column.strays = other
             if (percents := flags(pc.match_substring(column.words, "%"))).any():
-                column.percents = column.spread(percents, False)
+                column.percents = column.by_row(percents, False)
 
     def _might_be_grouped(self, column: _Column) -> bool:
         """Whether each point in it could stand between thousands, as in 1.234."""
@@ -220,7 +223,8 @@ class TypeInferrer:
         if _EXACT <= largest < np.inf and all(re.fullmatch(r"-?\d+", word) for word in column.sample):
             # Long identifiers would be rounded into one another.
             return _text(column, column.words)
-        if _DATE_NAME.search(folded(column.name)) and _SERIALS[0] <= np.fmin.reduce(values) < largest <= _SERIALS[1]:
+        is_named_as_date = _DATE_NAME.search(folded(column.name))
+        if is_named_as_date and _SERIALS[0] <= np.fmin.reduce(values) < largest <= _SERIALS[1]:
             self.guesses.append(Note("reading.guess.serial_dates", {"column": shortened(column.name)}))
             return pa.array(_SERIAL_ZERO + np.round(values * 86400).astype("timedelta64[s]"))
         whole = largest < _EXACT and not has_fractions(values) and not np.isnan(values).any()
@@ -244,7 +248,7 @@ class TypeInferrer:
             truths = pa.array([_TRUTHS.get(word.lower()) for word in column.words.to_pylist()], pa.bool_())
             return truths.take(pa.array(column.codes, mask=column.codes < 0))
         if dates.mostly_dates(column.sample) and (times := self._dates(column)) is not None:
-            return pa.array(column.spread(times, "NaT"))
+            return pa.array(column.by_row(times, "NaT"))
         if "" not in self.dialect.na and len(column.words) <= MOST_CLASSES:
             words = column.words.filter(column.missing).to_pylist()
             self.maybe_gaps += [column.name] if any(word.lower() in GAP_MARKS for word in words) else []
@@ -306,7 +310,7 @@ class TypeInferrer:
     def _refuse_strays(self, column: _Column, strays: Bools | None, kind: str) -> None:
         if strays is None or not strays.any():
             return
-        row = int(column.spread(strays, False).argmax())
+        row = int(column.by_row(strays, False).argmax())
         word, count = column.words[column.codes[row]].as_py(), column.counts[strays].sum()
         raise InputError(
             f"column {quoted(column.name)} holds {kind}, but {self._place(row)} has {quoted(word)}"

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
+from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +32,20 @@ _UNCUT = re.compile(r"[,;\t|]|  |^[\d.+-]+ [\d.+-]+$")
 
 _QUOTE_FIRST = re.compile(rb'(?<![^\t\n])"[^\t\n]*')
 _QUOTED_VALUES = re.compile(rb'(?:(?:"(?:[^"\n]|"")*+" *|[^"\t\n][^\t\n]*+|)(?:\t|$))++')
+
+
+class _SeparatorPrior(NamedTuple):
+    least_even_share: float
+    """It must cut more than this share of the rows into the same number of cells."""
+    weight: float
+
+
+_PUNCTUATION = _SeparatorPrior(least_even_share=0.3, weight=1)
+# Spaces also stand inside values, and they cut a column of sentences, which is no table.
+_SPACE_AMONG_NUMBERS = _SeparatorPrior(least_even_share=0.3, weight=0.9)
+_SPACE_AMONG_WORDS = _SeparatorPrior(least_even_share=0.8, weight=0.6)
+# A clean cell holds no other separator. Values may hold one, so a cut with no clean cell still counts.
+_MERIT_WITH_NO_CLEAN_CELL = 0.5
 
 
 def read_delimited(data: bytes, name: str, dialect: Dialect) -> Grid:
@@ -69,31 +85,40 @@ def _read(data: bytes, name: str, dialect: Dialect) -> Grid:
     records = list(_records((line.decode() for line in head), sep))
     rows = [row for _, row in records]
     layout = find_layout(rows, dialect, spaced=sep == " ")
-    if not any(map(any, rows[layout.start :])):
+    data_rows = [row for row in rows[layout.start :] if any(row)]
+    if not data_rows:
         raise InputError(f"{name} has no rows of data. Check that it was saved whole.")
     before = records[layout.start - 1][0] if layout.start else 0
     start = top + sum(map(len, head[:before]))
-    width = Counter(len(row) for row in rows[layout.start :] if any(row)).most_common(1)[0][0]
+    width = mode(map(len, data_rows))
     names = [str(j) for j in range(width)]
     if layout.header is not None:
-        names = _names(rows[layout.header], [row for row in rows[layout.start :] if any(row)], width, sep)
+        names = _names(rows[layout.header], data_rows, width, sep)
     end, n_footnotes = _end_of_table(data, start, sep, len(names))
     n_lines = data.count(b"\n", start, end) + 1
     require_shape(n_lines, len(names), name)
 
     body, first_line = pa.py_buffer(data)[start:end], skipped + before + 1
-    # Arrow takes a quote after a space for part of the value, and a run of spaces for empty values.
-    irregular = b"\t" in data if sep == " " else b'"' in data and f'{sep} "'.encode() in data
-    columns = None if irregular or width < len(names) else _parse_regular(body, sep, width, len(names), n_lines)
+    columns = None
+    if width >= len(names) and not _misleads_arrow(data, sep):
+        columns = _parse_regular(body, sep, width, len(names), n_lines)
     lines: Ints = np.arange(first_line, first_line + n_lines)
     if columns is None:
         columns, lines = _parse_any(body, sep, len(names), first_line, name)
     guesses = list(layout.guesses)
     if dialect.sep is None and sep != ",":
-        guesses.insert(0, Note(f"reading.guess.{next(word for word, each in SEPARATORS.items() if each == sep)}"))
+        sep_name = next(word for word, each in SEPARATORS.items() if each == sep)
+        guesses.insert(0, Note(f"reading.guess.{sep_name}"))
     if n_footnotes:
         guesses.append(Note("reading.guess.below", {"count": n_footnotes}))
     return tidy(Grid(name, names, columns, lines, tuple(guesses), sep), has_header=layout.header is not None)
+
+
+def _misleads_arrow(data: bytes, sep: str) -> bool:
+    """Arrow does not take a tab for a space, and takes a quote after a space for part of the value."""
+    if sep == " ":
+        return b"\t" in data
+    return b'"' in data and f'{sep} "'.encode() in data
 
 
 def _head(stream: io.BytesIO, name: str) -> list[bytes]:
@@ -141,24 +166,35 @@ def _records(lines: Iterable[str], sep: str, *, strict: bool = False) -> Iterato
 
 def _guess_separator(lines: Sequence[str]) -> str:
     """The one that cuts the most rows into the same number of cells, and leaves the fewest cells uncut."""
-    merits = {}
-    for sep in SEPARATORS.values():
-        if not any(sep in line for line in lines):
-            continue
-        rows = [row for _, row in _records(lines, sep) if any(row)]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths:
-            continue
-        width = max(widths, key=lambda each: (widths[each], each))
-        even = [row for row in rows if len(row) >= width and not any(row[width:])]
-        cells = [cell for row in even[-10:] for cell in row[:50]]
-        whole = sum(not _UNCUT.search(cell) or is_number(cell) for cell in cells) / len(cells)
-        share = len(even) / len(rows)
-        # Spaces also cut a column of sentences, which is no table.
-        worded = sep == " " and not any(map(is_number, cells))
-        if share > (0.8 if worded else 0.3):
-            merits[sep] = share * (0.5 + whole) * (0.6 if worded else 0.9 if sep == " " else 1)
-    return max(merits, key=merits.__getitem__, default=",")
+    present = [sep for sep in SEPARATORS.values() if any(sep in line for line in lines)]
+    merits = {sep: _merit_as_separator(sep, lines) for sep in present}
+    plausible = [sep for sep in present if merits[sep] > 0]
+    return max(plausible, key=merits.__getitem__, default=",")
+
+
+def _merit_as_separator(sep: str, lines: Sequence[str]) -> float:
+    """0 if it does not make a table of these lines."""
+    rows = [row for _, row in _records(lines, sep) if any(row)]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0
+    width = max(widths, key=lambda each: (widths[each], each))
+    even_rows = [row for row in rows if len(row) >= width and not any(row[width:])]
+    even_share = len(even_rows) / len(rows)
+
+    cells = [cell for row in even_rows[-10:] for cell in row[:50]]
+    clean_cells = [cell for cell in cells if not _UNCUT.search(cell) or is_number(cell)]
+    clean_share = len(clean_cells) / len(cells)
+
+    if sep != " ":
+        prior = _PUNCTUATION
+    elif any(map(is_number, cells)):
+        prior = _SPACE_AMONG_NUMBERS
+    else:
+        prior = _SPACE_AMONG_WORDS
+    if even_share <= prior.least_even_share:
+        return 0
+    return even_share * (_MERIT_WITH_NO_CLEAN_CELL + clean_share) * prior.weight
 
 
 def _names(header: Row, rows: Sequence[Row], width: int, sep: str) -> list[str]:
@@ -169,8 +205,11 @@ def _names(header: Row, rows: Sequence[Row], width: int, sep: str) -> list[str]:
         names[0] = names[0][2:]
     if len(names) == width - 1 and any(row[width - 1 : width] not in ([], [""]) for row in rows):
         # R writes no name above its row names, which are all different. Anything else is refused as ragged.
-        counted = all(re.fullmatch(r"\d+|\D.*", row[0]) for row in rows)
-        return ["", *names] if counted and len({row[0] for row in rows}) == len(rows) and sep != "," else names
+        first_cells = [row[0] for row in rows]
+        are_counts_or_words = all(re.fullmatch(r"\d+|\D.*", cell) for cell in first_cells)
+        are_distinct = len(set(first_cells)) == len(first_cells)
+        has_row_names = sep != "," and are_counts_or_words and are_distinct
+        return ["", *names] if has_row_names else names
     while len(names) > width and not names[-1]:
         names.pop()
     return names
@@ -181,9 +220,15 @@ def _end_of_table(data: bytes, start: int, sep: str, width: int) -> tuple[int, i
     end, n_footnotes = len(data), 0
     for _ in range(100 * HEAD):
         cut = data.rfind(b"\n", start, end)
-        line = data[cut + 1 : end].decode() if cut >= 0 else ""
-        row = [line.strip()] if sep == " " and line.startswith(("#", "(", "```")) else next(_records([line], sep))[1]
-        if cut < 0 or n_footnotes == _MOST_FOOTNOTES or line.count('"') % 2 or not is_footnote(row, width):
+        if cut < 0 or n_footnotes == _MOST_FOOTNOTES:
+            break
+        line = data[cut + 1 : end].decode()
+        if sep == " " and line.startswith(("#", "(", "```")):
+            row = [line.strip()]
+        else:
+            _, row = next(_records([line], sep))
+        ends_a_quoted_value = line.count('"') % 2 == 1
+        if ends_a_quoted_value or not is_footnote(row, width):
             break
         end, n_footnotes = cut, n_footnotes + any(row)
     return end, n_footnotes

@@ -33,7 +33,7 @@ class Grid:
     guesses: tuple[Note, ...] = ()
     sep: str | None = None
     """None for a workbook."""
-    pointed: frozenset[str] = frozenset()
+    with_decimal_point: frozenset[str] = frozenset()
     """Columns whose numbers are known to have a decimal point."""
     declared: frozenset[str] = frozenset()
     """Columns that the file declares to be categories."""
@@ -81,8 +81,10 @@ def tidy(grid: Grid, *, has_header: bool) -> Grid:
             f"{grid.source} has more than one column named {quoted(name)}. Give each its own name, or use "
             "--no-header if the first row is data."
         )
-    pointed = frozenset(new for j, new in zip(kept, named, strict=True) if grid.names[j] in grid.pointed)
-    grid = replace(grid, names=named, columns=[grid.columns[j] for j in kept], pointed=pointed)
+    with_decimal_point = frozenset(
+        new for j, new in zip(kept, named, strict=True) if grid.names[j] in grid.with_decimal_point
+    )
+    grid = replace(grid, names=named, columns=[grid.columns[j] for j in kept], with_decimal_point=with_decimal_point)
     if has_header:
         _require_one_header(grid, [names[j] for j in kept])
     while _ends_in_summary(grid):
@@ -98,7 +100,8 @@ def _blank(column: pa.ChunkedArray) -> Bools:
 
 
 def _is_empty(column: pa.ChunkedArray) -> bool:
-    return not (column[0].as_py() or "").strip() and bool(_blank(column).all())
+    first = column[0].as_py() or ""
+    return not first.strip() and bool(_blank(column).all())
 
 
 def _require_one_header(grid: Grid, names: Sequence[str]) -> None:
@@ -120,7 +123,8 @@ def _ends_in_summary(grid: Grid) -> bool:
     last = [(column[-1].as_py() or "").strip() for column in grid.columns[:30]]
     label = next(filter(None, map(_SUMMARY.fullmatch, last)), None)
     words = [cell for cell in last if cell and not is_number(cell)]
-    if len(words) != bool(label) or (last[0] and not label):
+    n_words_expected = 1 if label else 0
+    if len(words) != n_words_expected or (last[0] and not label):
         return False
     if label and pc.any(pc.equal(grid.columns[last.index(label[0])][:-1], label[0])).as_py():
         # A label that other rows have too, as in "partial" and "total".
@@ -132,11 +136,14 @@ def _ends_in_summary(grid: Grid) -> bool:
         if is_number(cell):
             cells = pc.utf8_trim_whitespace(column).combine_chunks()
             matches.append(any(_sums_up(parse_numbers(cells, mark), bool(label)) for mark in MARKS))
-    return bool(matches) and (all(matches) if not label else 2 * sum(matches) > len(matches))
+    if label:
+        return sum(matches) > len(matches) / 2
+    return bool(matches) and all(matches)
 
 
 def _sums_up(values: Floats, labelled: bool) -> bool:
     rest = values[:-1][np.isfinite(values[:-1])]
     if np.count_nonzero(rest) < 3:
         return False
-    return bool(np.isclose(values[-1], [rest.sum(), rest.mean()] if labelled else rest.sum(), 1e-3, 0).any())
+    summaries = [rest.sum(), rest.mean()] if labelled else [rest.sum()]
+    return bool(np.isclose(values[-1], summaries, rtol=1e-3, atol=0).any())

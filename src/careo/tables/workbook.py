@@ -42,19 +42,21 @@ def read_workbook(content: bytes, name: str, dialect: Dialect) -> Grid:
             for row in cells[first - top + 1 : last - top + 1]:
                 row[column - left] = cells[first - top][column - left]
     cells = cells[skipped:]
-    head = [[_text(cell).strip() for cell in row] for row in islice(cells, HEAD)]
+    head = [_trimmed(row) for row in islice(cells, HEAD)]
     layout = find_layout(head, dialect, above=top + skipped)
     end = len(cells)
-    while end > layout.start + 1 and is_footnote([_text(cell).strip() for cell in cells[end - 1]], sheet.width):
+    while end > layout.start + 1 and is_footnote(_trimmed(cells[end - 1]), sheet.width):
         end -= 1
-    if n_footnotes := sum(any(cell != "" for cell in row) for row in cells[end:]):
+    n_footnotes = sum(any(cell != "" for cell in row) for row in cells[end:])
+    if n_footnotes:
         guesses.append(Note("reading.guess.below", {"count": n_footnotes}))
     body: list[list[Any]] = cells[layout.start : end]
     names = [str(j) for j in range(sheet.width)] if layout.header is None else head[layout.header]
-    pointed = (name for j, name in enumerate(names) if any(type(row[j]) is float and row[j] % 1 for row in body))
+    with_decimal_point = (name for j, name in enumerate(names) if any(_is_fraction(row[j]) for row in body))
     columns = columns_of(([_text(cell) for cell in row] for row in body), max(sheet.width, 1))
     lines = np.arange(len(body)) + top + skipped + layout.start + 1
-    grid = tidy(Grid(name, names, columns, lines, pointed=frozenset(pointed)), has_header=layout.header is not None)
+    grid = Grid(name, names, columns, lines, with_decimal_point=frozenset(with_decimal_point))
+    grid = tidy(grid, has_header=layout.header is not None)
     return replace(grid, guesses=(*guesses, *layout.guesses, *grid.guesses))
 
 
@@ -97,7 +99,23 @@ def _extent(cells: Iterator[re.Match[bytes]]) -> tuple[int, int]:
     for cell in cells:
         n_rows = max(n_rows, int(cell[2]))
         columns.add(cell[1])
-    return n_rows, max(sum((letter - 64) * 26**k for k, letter in enumerate(each[::-1])) for each in columns)
+    return n_rows, max(map(_column_number, columns))
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, Z is 26 and AA is 27."""
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
+
+
+def _is_fraction(cell: Any) -> bool:
+    return type(cell) is float and cell % 1 != 0
+
+
+def _trimmed(row: list[Any]) -> list[str]:
+    return [_text(cell).strip() for cell in row]
 
 
 def _text(cell: Any) -> str:

@@ -82,9 +82,13 @@ class Ranking:
     def critical_difference(self) -> float:
         """Nemenyi's, from the distribution of the range of k normal values."""
         n, k = self.ranks.shape
-        top, widths = np.linspace(-7, 7, 141), np.linspace(2.5, 9, 651)
-        within = k * (ndtr(top) - ndtr(top - widths[:, None])) ** (k - 1) @ np.exp(-(top**2) / 2)
-        width = np.interp(1 - ALPHA, within * (top[1] - top[0]) / math.sqrt(2 * math.pi), widths)
+        largest, step = np.linspace(-7, 7, 141, retstep=True)
+        widths = np.linspace(2.5, 9, 651)
+        density = np.exp(-(largest**2) / 2) / math.sqrt(2 * math.pi)
+        # The range is within a width if, for one of the k, all the others lie no further than that below it.
+        one_within = ndtr(largest) - ndtr(largest - widths[:, None])
+        range_within = k * one_within ** (k - 1) @ density * step
+        width = np.interp(1 - ALPHA, range_within, widths)
         return float(width * math.sqrt(k * (k + 1) / (12 * n)))
 
     @property
@@ -100,7 +104,8 @@ class Ranking:
         for pair in self._decided:
             up_to = slice(position[pair.a] + 1)
             ends[up_to] = np.minimum(ends[up_to], position[pair.b] - 1)
-        return [(i, int(end)) for i, end in enumerate(ends) if end > i and (i == 0 or end > ends[i - 1])]
+        reaches_further = np.diff(ends, prepend=-1) > 0
+        return [(i, int(end)) for i, end in enumerate(ends) if end > i and reaches_further[i]]
 
     @property
     def fewest_datasets(self) -> int:
@@ -151,7 +156,9 @@ def _signed_rank(lead: Floats) -> tuple[bool, RankTest]:
         tail = _chances_up_to(tuple((2 * signed).astype(int)))[int(2 * min(won, lost))]
     else:
         tail = ndtr(-abs(won - lost) / np.linalg.norm(signed))
-    return bool(won > lost), RankTest(float(min(won, lost) + ranks[lead == 0].sum() / 2), min(1.0, 2 * float(tail)))
+    statistic = min(won, lost) + ranks[lead == 0].sum() / 2
+    p_value = min(1.0, 2 * float(tail))
+    return bool(won > lost), RankTest(float(statistic), p_value)
 
 
 @lru_cache(maxsize=16)

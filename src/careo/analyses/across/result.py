@@ -187,8 +187,12 @@ def across_datasets(
     return AcrossDatasets(table)
 
 
+def _as_comparison(result: Any) -> Comparison:
+    return result if isinstance(result, Comparison) else Comparison(run_of(result))
+
+
 def _mean_scores(results: Mapping[Any, Any], metric: str | Metric | None) -> Scores:
-    comparisons = {str(name): v if isinstance(v, Comparison) else Comparison(run_of(v)) for name, v in results.items()}
+    comparisons = {str(name): _as_comparison(result) for name, result in results.items()}
     for name, result in comparisons.items():
         if not result._run.is_finished:
             raise InputError(f"the run of {quoted(name)} is unfinished. Run the same comparison again to resume it.")

@@ -7,8 +7,8 @@ import numpy as np
 from careo.analyses.bias_variance.noise_floor import Bound, noise_bounds, of_most_rows, tightest
 from careo.analyses.shared.decomposition import Terms, decompose, size_and_parts
 from careo.analyses.shared.losses import Loss
-from careo.analyses.shared.rounds import Cutter
-from careo.analyses.shared.runner import Log, running
+from careo.analyses.shared.rounds import Partitioner
+from careo.analyses.shared.runner import FitLog, running
 from careo.execution.experiment import Experiment
 
 _FITS = 100
@@ -16,7 +16,7 @@ _FITS = 100
 
 @dataclass(frozen=True, eq=False)
 class Decomposed:
-    log: Log
+    log: FitLog
     loss: Loss
     rounds: int
     terms: Terms
@@ -40,9 +40,9 @@ def rounds_for(loss: Loss) -> int:
 
 def take_apart(experiment: Experiment, loss: Loss, n_train: int | None) -> Decomposed:
     rounds = experiment.plan
-    cutter = Cutter(loss.target, rounds, experiment.seed)
-    size, parts = size_and_parts(cutter, loss, n_train)
+    partitioner = Partitioner(loss.target, rounds, experiment.seed)
+    size, parts = size_and_parts(partitioner, loss, n_train)
     with running(experiment, len(rounds) * parts) as runner:
-        terms = decompose(runner, cutter, loss, size, parts)
+        terms = decompose(runner, partitioner, loss, size, parts)
         runner.log.require(np.isfinite(terms.loss.value))
         return Decomposed(runner.log, loss, len(rounds), terms, noise_bounds(runner, loss, rounds, terms))

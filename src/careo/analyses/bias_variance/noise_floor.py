@@ -11,8 +11,8 @@ from scipy.special import entr
 from careo.analyses.shared.decomposition import Terms
 from careo.analyses.shared.estimate import Estimate
 from careo.analyses.shared.losses import Loss, resolve_loss
-from careo.analyses.shared.rounds import Tally
-from careo.analyses.shared.runner import Log, Runner, like_rounds
+from careo.analyses.shared.rounds import RoundAverager
+from careo.analyses.shared.runner import FitLog, Runner, completed_rounds
 from careo.core.arrays import Array, Floats, Ints
 from careo.core.errors import InputError
 from careo.core.plain import Note
@@ -61,7 +61,7 @@ def tightest(bounds: list[Bound], n_rows: int) -> Bound:
     return min(of_most_rows(bounds, n_rows), key=lambda bound: bound.high + BAND * np.nan_to_num(bound.se))
 
 
-def _from_repeats(codes: Ints, loss: Loss, log: Log) -> Bound | None:
+def _from_repeats(codes: Ints, loss: Loss, log: FitLog) -> Bound | None:
     """Rows with equal inputs differ by noise alone. Rows of one group may share their noise, so they are not paired."""
     target = loss.target
     within = np.arange(len(codes)) if target.groups is None else _crossed(codes, target.groups)
@@ -84,7 +84,7 @@ def _from_repeats(codes: Ints, loss: Loss, log: Log) -> Bound | None:
         return None
     by_input = replace(target.take(paired), groups=np.unique(codes[paired], return_inverse=True)[1])
     no_rounds = SplitPlan((Split(len(paired), np.arange(len(paired))),))
-    gap = Tally(by_input, no_rounds, np.array([True])).mean_of_all_rows(unlike[paired] / partners[paired])
+    gap = RoundAverager(by_input, no_rounds, np.array([True])).mean_of_all_rows(unlike[paired] / partners[paired])
     low, high, se = _floor_from(gap, loss)
     return Bound("repeated_inputs", low, high, se, len(paired))
 
@@ -106,14 +106,14 @@ def _from_neighbours(runner: Runner, codes: Ints, loss: Loss, rounds: SplitPlan)
         return None
     plan, apart = SplitPlan(tuple(splits)), resolve_loss(None, data.target)
     # Not one of the user's models: it has no place in their list of failures or in the count of fits.
-    aside = Runner(runner.experiment, Log((), runner.log.seed), lambda _: None)
+    aside = Runner(runner.experiment, FitLog((), runner.log.seed), lambda _: None)
     run = aside.run(candidates=neighbour, plan=plan, metrics=(apart.metric,), with_train=False)
-    measured, kept = like_rounds(run)
+    measured, kept = completed_rounds(run)
     if not measured.all():
         return None
     gaps = apart.of_rows(plan.test_rows, apart.predicted(run, run.names[0]))
-    tally = Tally(data.target, plan, kept)
-    gap = tally.as_loss(tally.mean(gaps), train=0)
+    averager = RoundAverager(data.target, plan, kept)
+    gap = averager.as_loss(averager.mean(gaps), train=0)
     _, high, se = _floor_from(gap, loss)
     return Bound("nearest_neighbours", np.nan, high, se, len(np.unique(plan.test_rows)))
 

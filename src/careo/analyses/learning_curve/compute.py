@@ -9,8 +9,8 @@ import numpy as np
 from careo.analyses.shared.decomposition import Terms, decompose
 from careo.analyses.shared.estimate import Estimate
 from careo.analyses.shared.losses import Loss
-from careo.analyses.shared.rounds import Cutter
-from careo.analyses.shared.runner import Log, running
+from careo.analyses.shared.rounds import Partitioner
+from careo.analyses.shared.runner import FitLog, running
 from careo.core.errors import InputError, whole_number
 from careo.execution.experiment import Experiment
 
@@ -26,7 +26,7 @@ _WORTHWHILE, _LARGE = 0.02, 0.05
 
 @dataclass(frozen=True, eq=False)
 class Learned:
-    log: Log
+    log: FitLog
     loss: Loss
     rounds: int
     steps: list[Terms]
@@ -54,29 +54,31 @@ class Learned:
 
 def learn(experiment: Experiment, loss: Loss, sizes: Any) -> Learned:
     rounds = experiment.plan
-    cutter = Cutter(loss.target, rounds, experiment.seed)
+    partitioner = Partitioner(loss.target, rounds, experiment.seed)
     parts = {}
-    for size in _usual_sizes(cutter) if sizes is None else _given_sizes(cutter, sizes):
-        parts[size] = min(cutter.largest // size, _MOST_PARTS)
+    for size in _usual_sizes(partitioner) if sizes is None else _given_sizes(partitioner, sizes):
+        parts[size] = min(partitioner.largest // size, _MOST_PARTS)
     if len(parts) < 2:
-        raise InputError(f"a learning curve needs at least two different sizes. Use more {cutter.noun} or more sizes.")
+        raise InputError(
+            f"a learning curve needs at least two different sizes. Use more {partitioner.noun} or more sizes."
+        )
     with running(experiment, len(rounds) * sum(parts.values())) as runner:
-        steps = [decompose(runner, cutter, loss, size, count) for size, count in parts.items()]
+        steps = [decompose(runner, partitioner, loss, size, count) for size, count in parts.items()]
     runner.log.require(np.isfinite(steps[-1].loss.value))
     return Learned(runner.log, loss, len(rounds), steps)
 
 
-def _usual_sizes(cutter: Cutter) -> list[int]:
-    sizes = {cutter.largest // divisor for divisor in _DIVISORS}
-    enough = {size for size in sizes if size * cutter.rows_in_a_unit >= _FEWEST_ROWS}
-    return sorted((enough | {cutter.largest // 2, cutter.largest}) - {0})
+def _usual_sizes(partitioner: Partitioner) -> list[int]:
+    sizes = {partitioner.largest // divisor for divisor in _DIVISORS}
+    enough = {size for size in sizes if size * partitioner.rows_in_a_unit >= _FEWEST_ROWS}
+    return sorted((enough | {partitioner.largest // 2, partitioner.largest}) - {0})
 
 
-def _given_sizes(cutter: Cutter, sizes: Any) -> list[int]:
+def _given_sizes(partitioner: Partitioner, sizes: Any) -> list[int]:
     if isinstance(sizes, str) or not isinstance(sizes, Iterable):
         raise InputError(f"sizes is a list of numbers of rows; got {sizes!r}.")
-    units = sorted({cutter.size_for(whole_number(size, "each size", 1)) for size in sizes})
-    if units and units[-1] > cutter.largest:
-        most = int(cutter.largest * cutter.rows_in_a_unit)
+    units = sorted({partitioner.size_for(whole_number(size, "each size", 1)) for size in sizes})
+    if units and units[-1] > partitioner.largest:
+        most = int(partitioner.largest * partitioner.rows_in_a_unit)
         raise InputError(f"some rows are held out for testing, so the largest size is {most} here. Use smaller sizes.")
     return units

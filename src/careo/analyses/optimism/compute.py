@@ -10,8 +10,8 @@ from careo.analyses.optimism.resampling import NoiseSource, covariance_penalty, 
 from careo.analyses.optimism.smoothers import Hat, hat_of
 from careo.analyses.shared.estimate import Estimate
 from careo.analyses.shared.losses import Loss
-from careo.analyses.shared.rounds import Tally
-from careo.analyses.shared.runner import Log, like_rounds, running
+from careo.analyses.shared.rounds import RoundAverager
+from careo.analyses.shared.runner import FitLog, completed_rounds, running
 from careo.core.arrays import Array, Bools, Floats
 from careo.core.metrics import BUILT_IN
 from careo.core.plain import Note
@@ -26,7 +26,7 @@ _LEAST_FREEDOM = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    log: Log
+    log: FitLog
     loss: Loss
     rounds: int
     n_train: int
@@ -61,10 +61,10 @@ def measure_optimism(experiment: Experiment, loss: Loss, noise_sd: float | None,
     with running(experiment, len(rounds) + 1 + replicates + bootstraps) as runner:
         also = () if target.classes is None else (BUILT_IN["brier"],)
         run = runner.run(metrics=tuple(dict.fromkeys((loss.metric, *also))))
-        measured, kept = like_rounds(run)
+        measured, kept = completed_rounds(run)
         runner.log.require(measured)
         whole = fit_to_targets(runner, range(1), target.y[None])
-        measured = measured & like_rounds(whole)[0]
+        measured = measured & completed_rounds(whole)[0]
         runner.log.require(measured)
         fitted = {int(model): loss.predicted(whole, run.names[model]) for model in np.flatnonzero(measured)}
         test, train, apparent = _errors(run, kept, loss, fitted)
@@ -93,14 +93,14 @@ def measure_optimism(experiment: Experiment, loss: Loss, noise_sd: float | None,
 
 
 def _errors(run: Run, kept: Bools, loss: Loss, fitted: dict[int, Array]) -> tuple[Estimate, Estimate, Floats]:
-    tally, n_models = Tally(loss.target, run.plan, kept), len(run.models)
-    tests, trains, apparent = [tally.unknown] * n_models, [tally.unknown] * n_models, np.full(n_models, np.nan)
+    averager, n_models = RoundAverager(loss.target, run.plan, kept), len(run.models)
+    tests, trains, apparent = [averager.unknown] * n_models, [averager.unknown] * n_models, np.full(n_models, np.nan)
     for model, predicted in fitted.items():
         train = run.scores(loss.metric, "train")[kept, model].mean()
-        test = tally.mean(loss.of_rows(run.plan.test_rows, loss.predicted(run, run.names[model])))
-        tests[model] = tally.as_loss(test, float(train))
+        test = averager.mean(loss.of_rows(run.plan.test_rows, loss.predicted(run, run.names[model])))
+        tests[model] = averager.as_loss(test, float(train))
         # A hard row raises both errors. The fit on all rows shows how much it raises the training error.
-        on_all = tally.mean_of_all_rows(loss.of_rows(np.arange(loss.target.n_rows), predicted))
+        on_all = averager.mean_of_all_rows(loss.of_rows(np.arange(loss.target.n_rows), predicted))
         trains[model] = Estimate(np.asarray(train), on_all.deviations)
         apparent[model] = on_all.value
     return Estimate.stack(tests), Estimate.stack(trains), apparent
@@ -114,7 +114,7 @@ def _hats(experiment: Experiment, fitted: dict[int, Array]) -> dict[int, Hat]:
     return {model: hat for model, hat in hats.items() if hat is not None}
 
 
-def _noise(test: Floats, apparent: Floats, hats: dict[int, Hat], log: Log, run: Run) -> float:
+def _noise(test: Floats, apparent: Floats, hats: dict[int, Hat], log: FitLog, run: Run) -> float:
     """Bias only adds to a model's test error and to its residual variance, so the smallest of them is nearest σ²."""
     n_rows = run.target.n_rows
     estimates = [(test[model], model) for model in np.flatnonzero(np.isfinite(test)).tolist()]

@@ -6,7 +6,7 @@ import numpy as np
 
 from careo.analyses.shared.estimate import Estimate
 from careo.analyses.shared.losses import Loss
-from careo.analyses.shared.runner import Runner, batches, like_rounds, run_stacked
+from careo.analyses.shared.runner import Runner, batches, completed_rounds, run_stacked
 from careo.core.arrays import Array, Floats
 from careo.core.dataset import take_rows
 from careo.core.splits import Split, SplitPlan
@@ -34,7 +34,7 @@ def point632_plus(runner: Runner, loss: Loss, fitted: dict[int, Array], count: i
     target = loss.target
     plan = bootstrap_plan(target, count, runner.experiment.seed)
     run = runner.run(plan=plan, with_train=False)
-    measured, kept = like_rounds(run)
+    measured, kept = completed_rounds(run)
     counted = np.repeat(kept, plan.test_sizes)
     rows = plan.test_rows[counted]
     times = np.bincount(rows, minlength=target.n_rows)
@@ -92,7 +92,7 @@ def covariance_penalty(
     for batch in batches(replicates, data.n_rows * width):
         targets = source.draw(rng, len(batch))
         run = fit_to_targets(runner, range(batch.start + 1, batch.stop + 1), targets)
-        measured, kept = like_rounds(run)
+        measured, kept = completed_rounds(run)
         for model in (model for model in fitted if measured[model]):
             predicted = loss.predicted(run, run.names[model]).reshape(len(batch), *fitted[model].shape)
             for i in np.flatnonzero(kept):

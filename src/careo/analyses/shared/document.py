@@ -17,7 +17,7 @@ from careo.render.methods import methods_sections
 from careo.render.translator import MISSING, Translator
 
 if TYPE_CHECKING:
-    from careo.analyses.shared.runner import Log
+    from careo.analyses.shared.runner import FitLog
 
 _MOST_FAMILIES = 3
 REFERENCES = {
@@ -91,7 +91,7 @@ def _flexibility_reading(curve: UCurve, say: Translator) -> str:
     return say(f"analysis.flexibility.{case}", parameter=ladder.parameter, best=ladder.names[curve.best], start=start)
 
 
-def notes_section(log: "Log", losses: Floats, train: Floats, say: Translator) -> Section:
+def notes_section(log: "FitLog", losses: Floats, train: Floats, say: Translator) -> Section:
     failures = log.incidents("failure")
     parts = [
         Paragraph(say("analysis.failed", model=each.model, count=each.fits, message=each.message), "warning")
@@ -113,5 +113,5 @@ def notes_section(log: "Log", losses: Floats, train: Floats, say: Translator) ->
     return Section(say("analysis.notes"), [*parts, *(Paragraph(say.note(note), "aside") for note in log.notes)])
 
 
-def methods_of(log: "Log", sentences: Sequence[str], cited: Sequence[str], say: Translator) -> list[Section]:
+def methods_of(log: "FitLog", sentences: Sequence[str], cited: Sequence[str], say: Translator) -> list[Section]:
     return methods_sections(say, sentences, [REFERENCES[key] for key in cited if key in REFERENCES], seed=log.seed)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from careo.analyses.shared.losses import Loss, task_of_loss
 from careo.analyses.shared.rounds import first_round, make_rounds
-from careo.analyses.shared.runner import Log
+from careo.analyses.shared.runner import FitLog
 from careo.analyses.shared.u_curve import UCurve
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
@@ -52,7 +52,7 @@ def experiment_on(
 
 
 class Analysis(Result):
-    def __init__(self, log: Log, experiment: Experiment | None = None) -> None:
+    def __init__(self, log: FitLog, experiment: Experiment | None = None) -> None:
         """With the experiment, its data is checked for flaws."""
         self._log = log
         self._experiment = experiment and replace(experiment, data=experiment.data.copy())
@@ -122,7 +122,7 @@ def _is_lead(part: Part) -> TypeGuard[Paragraph]:
 
 
 class AlongFlexibility(Analysis):
-    def __init__(self, log: Log, curves: list[UCurve], experiment: Experiment | None = None) -> None:
+    def __init__(self, log: FitLog, curves: list[UCurve], experiment: Experiment | None = None) -> None:
         super().__init__(log, experiment)
         self._curves = curves
 

@@ -1,5 +1,6 @@
 """Rounds of an analysis on real data: each holds some rows out, and may fit several times on the others."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -28,10 +29,11 @@ def make_rounds(cv: Any, data: Dataset, at_least: int, seed: int, gap: int | Non
     folds = min(_FOLDS, count_units(data.target))
     if cv is None and gap is None and data.target.time is None and folds > 1:
         rng = np.random.default_rng(seed)
-        repeats = range(-(-at_least // folds))
+        repeats = range(math.ceil(at_least / folds))
         return SplitPlan(tuple(split for _ in repeats for split in shuffled_folds(data.target, folds, rng)), "k-fold")
     plan = make_plan(cv, data, seed=seed, gap=gap)
-    return SplitPlan(plan.splits * -(-at_least // len(plan)), plan.kind)
+    n_passes = math.ceil(at_least / len(plan))
+    return SplitPlan(plan.splits * n_passes, plan.kind)
 
 
 def first_round(rounds: SplitPlan) -> SplitPlan:
@@ -42,7 +44,7 @@ def first_round(rounds: SplitPlan) -> SplitPlan:
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class RoundAverager:
     """Turns a value for each test row of each round into a mean with its standard error."""
 
     target: Target
@@ -57,11 +59,17 @@ class Tally:
         rows, times = self.rounds.test_rows, self._times_tested
         by_unit = _by_unit(self._units, rows, self._shares * (values - mean))
         # What a round adds shows against the same rows in other rounds, where there are any.
-        usual = np.where(times > 1, (np.bincount(rows, values)[rows] - values) / np.maximum(times - 1, 1), mean)
-        of_round = self._shares * (values - usual) * np.sqrt(np.where(times > 1, 1 - 1 / np.maximum(times, 1), 1))
+        is_retested = times > 1
+        sum_in_other_rounds = np.bincount(rows, values)[rows] - values
+        usual = np.where(is_retested, sum_in_other_rounds / np.maximum(times - 1, 1), mean)
+        # That mean of other rounds is noisy too, which this takes out.
+        shrinkage = np.sqrt(np.where(is_retested, 1 - 1 / np.maximum(times, 1), 1))
+        deviations = self._shares * (values - usual) * shrinkage
         # A round of one row that no other round tests is wholly counted with that row.
-        of_round[(times == 1) & np.repeat(self.rounds.test_sizes == 1, self.rounds.test_sizes)] = 0
-        return Estimate(mean, np.concatenate([by_unit, np.add.reduceat(of_round, self.rounds.offsets[:-1])]))
+        is_alone_in_round = np.repeat(self.rounds.test_sizes == 1, self.rounds.test_sizes)
+        deviations[is_alone_in_round & (times == 1)] = 0
+        by_round = np.add.reduceat(deviations, self.rounds.offsets[:-1])
+        return Estimate(mean, np.concatenate([by_unit, by_round]))
 
     def with_training(self, estimate: Estimate, loss: Estimate, variance: Floats) -> Estimate:
         """Adds the rows' influence as training data, which their values as test rows do not show.
@@ -113,8 +121,8 @@ def _by_unit(units: Ints, rows: Ints, pull: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Cutter:
-    """Sizes count units: groups, else rows."""
+class Partitioner:
+    """Cuts each round's training rows into parts that share no row. Sizes count units: groups, else rows."""
 
     target: Target
     rounds: SplitPlan
@@ -166,4 +174,5 @@ def _in_proportion(rows: Ints, labels: Ints) -> Ints:
     """The rows reordered so that every stretch has the classes in about their proportions."""
     by_class, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
     rank = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return rows[by_class[np.argsort((rank + 0.5) / np.repeat(counts, counts), kind="stable")]]
+    quantile_in_class = (rank + 0.5) / np.repeat(counts, counts)
+    return rows[by_class[np.argsort(quantile_in_class, kind="stable")]]

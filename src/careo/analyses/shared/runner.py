@@ -27,7 +27,7 @@ _LARGEST_BATCH = 500
 
 
 @dataclass(eq=False)
-class Log:
+class FitLog:
     """What every analysis reports beside its figures."""
 
     models: tuple[ModelInfo, ...]
@@ -55,7 +55,7 @@ class Log:
 @dataclass(frozen=True, eq=False)
 class Runner:
     experiment: Experiment
-    log: Log
+    log: FitLog
     advance: Callable[[int], None]
 
     def run(self, **changes: Any) -> Run:
@@ -72,10 +72,10 @@ def running(experiment: Experiment, n_splits: int) -> Iterator[Runner]:
     """`n_splits` counts the splits of all the runs to come."""
     models = tuple(candidate.info() for candidate in experiment.candidates)
     with experiment.workers.progress.bar(n_splits * len(models)) as advance:
-        yield Runner(experiment, Log(models, experiment.seed, list(experiment.data.notes)), advance)
+        yield Runner(experiment, FitLog(models, experiment.seed, list(experiment.data.notes)), advance)
 
 
-def like_rounds(run: Run, fits_in_a_round: int = 1) -> tuple[Bools, Bools]:
+def completed_rounds(run: Run, fits_in_a_round: int = 1) -> tuple[Bools, Bools]:
     """Which models are measured, and the rounds in which all of those completed every fit."""
     done = np.asarray(run.completed.reshape(-1, fits_in_a_round, len(run.models)).all(axis=1))
     if (need := run.metric().needs) != "prediction":

@@ -30,7 +30,8 @@ def u_curves(models: Sequence[ModelInfo], test: Estimate, train: Floats) -> list
     for ladder in ladders([model for model, value in zip(models, test.value, strict=True) if np.isfinite(value)]):
         rungs = [position[name] for name in ladder.names]
         best = int(test.value[rungs].argmin())
-        falling = best == len(rungs) - 1 and bool((test[rungs[-2]] - test[rungs[-1]]).low > 0)
+        last_gain = test[rungs[-2]] - test[rungs[-1]]
+        falling = best == len(rungs) - 1 and bool(last_gain.low > 0)
         curves.append(UCurve(ladder, rungs, best, falling, _start_of_overfitting(test[rungs], train[rungs])))
     return sorted(curves, key=lambda curve: (test.value[curve.models[curve.best]], -len(curve.models)))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from careo.analyses.shared.estimate import Estimate
-from careo.analyses.shared.runner import Log, Runner, batches, like_rounds, run_stacked, running
+from careo.analyses.shared.runner import FitLog, Runner, batches, completed_rounds, run_stacked, running
 from careo.analyses.simulation.world import Rows, World
 from careo.core.arrays import Bools, Floats, Ints
 from careo.core.target import Target
@@ -19,7 +19,7 @@ _FRESH_TARGETS = 300
 
 @dataclass(frozen=True, eq=False)
 class Simulated:
-    log: Log
+    log: FitLog
     points: Rows
     n: int
     is_fixed: bool
@@ -56,7 +56,7 @@ def _fit_batch(runner: Runner, batch: range, X: Floats, y: Floats, fresh: Floats
     points = moments.points
     target = Target(np.concatenate([points.truth, y]))
     run = run_stacked(runner, batch, np.vstack([points.X, X]), target, len(points.X))
-    measured, kept = like_rounds(run)
+    measured, kept = completed_rounds(run)
     moments.measured &= measured
     train, stretches = run.scores(run.metric(), "train"), moments.enrol(batch, kept)
     for model in np.flatnonzero(moments.measured).tolist():
