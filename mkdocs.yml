@@ -18,6 +18,7 @@ nav:
       - From one split to the answer: tutorial.md
       - Noise, bias and variance: tutorial-bias-variance.md
   - How-to guides:
+      - Coming from scikit-learn: from-scikit-learn.md
       - Read a table: tables.md
       - Choose the models: models.md
       - Respect groups and time: groups-and-time.md

@@ -28,6 +28,7 @@ from .findings.finding import Finding as Finding
 from .inference.difference import Difference as Difference
 from .inference.published.corrected_t import Posterior as Posterior
 from .models.estimators.least_squares import LeastSquaresClassifier as LeastSquaresClassifier
+from .models.prepared import prepared as prepared
 from .models.vary import vary as vary
 from .outside.exporting import export as export
 from .outside.exporting import export_splits as export_splits

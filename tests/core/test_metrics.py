@@ -10,6 +10,11 @@ from careo.core.predictions import Predictions
 from careo.core.target import Target
 
 
+def specificity(y, predicted, **options):
+    negatives = reference.multilabel_confusion_matrix(y, predicted, **options)[:, 0]
+    return np.mean(negatives[:, 0] / negatives.sum(axis=1))
+
+
 def expected_score(name, y, predicted, n_classes, weights):
     """scikit-learn's value; several classes are averaged one against the rest."""
     two = n_classes == 2
@@ -20,6 +25,12 @@ def expected_score(name, y, predicted, n_classes, weights):
         "auc": partial(reference.roc_auc_score, multi_class="ovr"),
         "average_precision": reference.average_precision_score,
         "f1": partial(reference.f1_score, average="binary" if two else "macro"),
+        "precision": partial(reference.precision_score, average="binary" if two else "macro"),
+        "recall": partial(reference.recall_score, average="binary" if two else "macro"),
+        "specificity": partial(specificity, labels=[1] if two else None),
+        "mcc": reference.matthews_corrcoef,
+        "kappa": reference.cohen_kappa_score,
+        "mape": reference.mean_absolute_percentage_error,
         "log_loss": reference.log_loss,
         "brier": reference.brier_score_loss,
         "mse": reference.mean_squared_error,

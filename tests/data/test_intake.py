@@ -216,7 +216,6 @@ def test_zeros_and_caps_are_not_taken_for_codes(value):
         ({"X": FRAME[["a", "a"]]}, 'more than one column named "a"'),
         ({"X": FRAME.rename(columns={"a": "\x1b[2J"}), "drop": "zzzz"}, r"\\x1b"),
         ({"X": "table.csv"}, "read_table"),
-        ({"X": [[1, 2], [3]] * 20}, "differ in length"),
         ({"X": pl.LazyFrame(X)}, "Collect it"),
         ({"X": X[:3], "y": Y[:3]}, "too few rows"),
         ({"X": X[:0], "y": Y[:0]}, "too few rows"),

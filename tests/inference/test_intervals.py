@@ -76,8 +76,10 @@ def test_every_metric_has_intervals_that_agree_with_its_tests(cv, weighted, task
         assert (gap.low, gap.high, gap.p_value) == pytest.approx((-mirror.high, -mirror.low, mirror.p_value))
         decided = gap.p_value < 0.05
         assert decided == (not gap.low <= 0 <= gap.high) == (not summary["best"].all())
-        assert (gap.outcome, mirror.outcome) == (("better", "worse") if decided else ("undecided",) * 2)
-        assert (gap.ratio is None) == (metric in ("r2", "auc"))
+        # On one small test set, the two may miss the very same rows of a class.
+        tie = "identical" if metric in ("recall", "specificity") and gap.outcome == "identical" else "undecided"
+        assert (gap.outcome, mirror.outcome) == (("better", "worse") if decided else (tie,) * 2)
+        assert (gap.ratio is None) == (metric in ("r2", "auc", "mcc", "kappa"))
         if gap.ratio is not None:
             assert gap.ratio_low < gap.ratio < gap.ratio_high
             assert not (gap.ratio_high < 1 or gap.ratio_low > 1) or decided

@@ -78,8 +78,9 @@ def test_noise_seldom_beats_a_constant(plan, kind, tables=12):
         result = compare(models, *noise(kind, plan, seed), metrics=metrics, random_state=seed, **PLANS[plan])
         for metric, model in wins:
             if result._run.is_defined(BUILT_IN[metric]).any():
-                # The best constant for F1 always names the positive class.
-                gap = result.difference(model, "positive" if metric == "f1" else "constant", metric)
+                # For these, the best constant always names the positive class.
+                constant = "positive" if metric in ("f1", "precision", "recall") else "constant"
+                gap = result.difference(model, constant, metric)
                 wins[metric, model] += gap.outcome == "better"
     assert max(wins.values()) <= binom.ppf(0.997, tables, 0.025), wins
     assert sum(wins.values()) <= 0.025 * tables * len(wins), wins

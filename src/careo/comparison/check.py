@@ -1,14 +1,15 @@
 """What a comparison would do with a table, up to its first fit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from careo.comparison.compare import make_experiment
+from careo.comparison.keywords import explaining_keywords
 from careo.core.dataset import Dataset, Role
-from careo.core.metrics import Metric
+from careo.core.metrics import Metrics, is_for_numbers
 from careo.core.seeding import resolve_seed
 from careo.core.splits import SplitPlan
 from careo.core.target import Target, Task
@@ -43,17 +44,19 @@ class Check(Result):
         return check_fields(self._experiment, say)
 
 
+@explaining_keywords
 def check(
     models: Any,
     X: Any,
     y: Any,
     *,
     cv: Any = None,
-    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    metrics: Metrics = None,
     groups: Any = None,
     time: Any = None,
     gap: int | None = None,
     sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
     task: Task | None = None,
     positive: Any = None,
     classes: Sequence[Any] | None = None,
@@ -75,7 +78,7 @@ def check(
         The models and the data, as in `compare`.
     cv, metrics, groups, time, gap, holdout, random_state : optional
         The splits and how they are scored, as in `compare`.
-    sample_weight, task, positive, classes, features, drop, categorical, na, scale : optional
+    sample_weight, params, task, positive, classes, features, drop, categorical, na, scale : optional
         How the data is used, as in `compare`.
 
     Returns
@@ -100,6 +103,8 @@ def check(
         groups=groups,
         time=time,
         sample_weight=sample_weight,
+        params=params,
+        for_numbers=is_for_numbers(metrics),
         features=features,
         drop=drop,
         categorical=categorical,

@@ -1,17 +1,19 @@
 """The main job: from a comparison's arguments to its result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
+from careo.comparison.keywords import explaining_keywords
 from careo.comparison.result import Comparison
 from careo.comparison.storing import resumed
 from careo.core.dataset import Dataset
 from careo.core.errors import LARGEST_SCORE, InputError, require_workable_size
-from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric, resolve_metrics
+from careo.core.metrics import BUILT_IN, BuiltInMetric, Metrics, is_for_numbers, metrics_on
+from careo.core.metrics.metric import MetricError
 from careo.core.plain import Note
 from careo.core.seeding import resolve_seed
 from careo.core.splits import SplitPlan
@@ -19,6 +21,7 @@ from careo.core.target import Task
 from careo.core.threads import leaving_no_trace
 from careo.data.intake import make_dataset
 from careo.data.plans.choose import make_plan
+from careo.engines.fit_params import noting_params
 from careo.execution.experiment import Experiment, Workers
 from careo.execution.schedule import Steering, execute
 from careo.inference.stopping import contenders, race_stops, settled
@@ -30,17 +33,19 @@ from careo.store.run import Run
 
 
 @leaving_no_trace()
+@explaining_keywords
 def compare(
     models: Any,
     X: Any,
     y: Any,
     *,
     cv: Any = None,
-    metrics: str | Metric | Iterable[str | Metric] | None = None,
+    metrics: Metrics = None,
     groups: Any = None,
     time: Any = None,
     gap: int | None = None,
     sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
     task: Task | None = None,
     positive: Any = None,
     classes: Sequence[Any] | None = None,
@@ -75,8 +80,9 @@ def compare(
     cv : int, MonteCarlo, "loo", splitter or list of index pairs, optional
         The splits. By default k-fold cross-validation, stratified for classes and repeated until the means settle.
         A number gives one round of that many folds, and "loo" leaves out one row or group at a time.
-    metrics : str, Metric or a list of them, optional
-        The first decides the verdict. By default "error" for classes and "mse" for numbers.
+    metrics : str, scorer, Metric, or a list or dict of them, optional
+        The first decides the verdict. By default "error" for classes and "mse" for numbers. Whatever `scoring` takes
+        in scikit-learn works here, with its natural sign: "neg_log_loss" reports the log loss.
     groups : array-like or str, optional
         A label for each row, such as its patient. Rows with one label stay on one side of each split.
     time : array-like or str, optional
@@ -85,6 +91,9 @@ def compare(
         With `time`, the number of distinct times left out between training and test.
     sample_weight : array-like or str, optional
         Weights for fitting and scoring. A model that takes none is fitted without, scored with, and marked.
+    params : dict, optional
+        Arguments for `fit`, as in `cross_validate`. Each goes to the models that take it. One with a value for each
+        row is cut to the training rows.
     task : "classification" or "regression", optional
         By default it follows the estimators, else the target: text, or whole numbers with at most 10 values, are
         classes.
@@ -164,6 +173,8 @@ def compare(
         groups=groups,
         time=time,
         sample_weight=sample_weight,
+        params=params,
+        for_numbers=is_for_numbers(metrics),
         features=features,
         drop=drop,
         categorical=categorical,
@@ -202,6 +213,9 @@ def _require_a_score(run: Run) -> None:
         raise InputError(f"every model failed on every split. {first.model}: {first.message}")
     metric = run.metric()
     if not np.isfinite(run.scores(metric)).any():
+        for warning in run.incidents("warning"):
+            if warning.message.startswith(MetricError.opening(metric.name)):
+                raise InputError(f"no model has a score: {warning.message}")
         raise InputError(f'no model has a score for "{metric.name}", which needs a {metric.needs} for each row.')
     sizes = np.abs(run.scores(metric))
     # One model may explode or fit perfectly. If all do, the scale is at fault.
@@ -215,14 +229,15 @@ def make_experiment(
     data: Dataset,
     *,
     cv: Any,
-    metrics: str | Metric | Iterable[str | Metric] | None,
+    metrics: Metrics,
     gap: int | None,
     scale: bool,
     seed: int,
     workers: Workers,
 ) -> Experiment:
-    candidates, target = make_candidates(models, data, scale=scale), data.target
-    chosen = resolve_metrics(metrics, target)
+    data, chosen = metrics_on(data, metrics)
+    candidates, target = make_candidates(models, data, scale=scale, metric=chosen[0]), data.target
+    data = noting_params(data, candidates)
     plan = make_plan(cv, data, seed=seed, gap=gap, metrics=chosen)
     if not metrics and target.is_imbalanced:
         # Error hardly tells such models apart. The second ranking needs what the fits give, so it is asked for now.

@@ -1,6 +1,6 @@
 """The result of comparing models."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -392,6 +392,7 @@ class Comparison(Result):
         groups: Any = None,
         time: Any = None,
         sample_weight: Any = None,
+        params: Mapping[str, Any] | None = None,
         task: Task | None = None,
         positive: Any = None,
         classes: Sequence[Any] | None = None,
@@ -417,7 +418,7 @@ class Comparison(Result):
             The same data again. Only a loaded run needs it.
         groups, time, sample_weight, task, positive, classes, features, drop, categorical, scale : optional
             As in `compare`. The run remembers these, so they are seldom needed.
-        na, holdout : optional
+        na, holdout, params : optional
             As in `compare`. If the run used them, pass them again with `X` and `y`.
         n_jobs, progress, engine, executor, timeout : optional
             How the fits run, as in `compare`.
@@ -443,6 +444,7 @@ class Comparison(Result):
             groups=groups,
             time=time,
             sample_weight=sample_weight,
+            params=params,
             features=features,
             drop=drop,
             categorical=categorical,

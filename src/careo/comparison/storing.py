@@ -12,6 +12,8 @@ from careo.core.errors import InputError
 from careo.core.plain import Note, plain
 from careo.data.features import as_features, names_of
 from careo.data.intake import make_dataset
+from careo.data.passed import with_params
+from careo.engines.fit_params import noting_params
 from careo.execution.experiment import Experiment, Workers
 from careo.execution.identity import metric_key, model_keys, surviving_fits
 from careo.execution.schedule import execute
@@ -73,9 +75,18 @@ def with_more_models(
     if experiment is None and X is None:
         raise InputError("this run does not hold its data. Pass it again: add(models, X, y).")
     data = experiment.data if experiment and X is None else _same_data(run, experiment, X, y, about_data)
+    if X is None and "params" in about_data:
+        data = with_params(data, about_data["params"])
+    added = make_candidates(models, data, scale=scale, metric=run.metric())
+    if "params" in about_data:
+        noting_params(data, added)
+    if experiment:
+        # Findings fit the earlier models again.
+        passed = experiment.data.target.passed.updated(data.target.passed)
+        data = replace(data, target=replace(data.target, passed=passed))
     new = Experiment(
         data,
-        make_candidates(models, data, scale=scale),
+        added,
         run.plan,
         run.metrics,
         run.origin.seed or 0,
@@ -113,6 +124,5 @@ def _same_data(run: Run, experiment: Experiment | None, X: Any, y: Any, options:
     if features not in (None, digest_of_values(data.X)):
         raise InputError(f"this is other data: its features differ from the run's. {remedy}")
     n_holdout = len(run.plan.holdout.test) if run.plan.holdout else 0
-    return Dataset(
-        data.X, replace(target, is_series=data.target.is_series), columns or data.columns, n_holdout, run.notes
-    )
+    target = replace(target, is_series=data.target.is_series, passed=data.target.passed)
+    return Dataset(data.X, target, columns or data.columns, n_holdout, run.notes)

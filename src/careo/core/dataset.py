@@ -38,6 +38,9 @@ class Dataset:
     def n_rows(self) -> int:
         return self.target.n_rows
 
+    def with_passed(self, **changes: Any) -> Self:
+        return replace(self, target=replace(self.target, passed=replace(self.target.passed, **changes)))
+
     def copy(self) -> Self:
         """For a result to keep: the caller may go on to change X."""
         is_read_only_file = isinstance(self.X, np.memmap) and not self.X.flags.writeable

@@ -8,7 +8,9 @@ import numpy as np
 
 from careo.core.arrays import Array, Bools, Floats
 
-Need: TypeAlias = Literal["prediction", "probability", "score"]
+Need: TypeAlias = Literal["prediction", "probability", "score", "decision"]
+"""A score is a decision value for two classes and a probability for more, if the model gives both. "decision" prefers
+decision values for any number of classes."""
 
 _SLACK = 1e-6
 # Probabilities rounded to two decimals add up only this well, for each class.
@@ -31,6 +33,8 @@ class Predictions:
             return self.probability
         if self.probability is None:
             return self.decision
+        if need == "score" and self.decision.shape[-1] > 2:
+            return np.where(np.isnan(self.probability), self.decision, self.probability)
         return np.where(np.isnan(self.decision), self.probability, self.decision)
 
     def at(self, index: Any) -> "Predictions":

@@ -1,6 +1,7 @@
 """Reproducible randomness for code that was given no seed."""
 
 import random
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,7 +33,7 @@ def global_seed(seed: int) -> Iterator[None]:
 
     There is one set of them, so threads take turns.
     """
-    with _generators_in_use:
+    with _generators_in_use, _torch_seed(seed):
         state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
         np.random.seed(seed)  # noqa: NPY002
         random.seed(seed)
@@ -41,3 +42,18 @@ def global_seed(seed: int) -> Iterator[None]:
         finally:
             np.random.set_state(state)  # noqa: NPY002
             random.setstate(python_state)
+
+
+@contextmanager
+def _torch_seed(seed: int) -> Iterator[None]:
+    """Of its generator for the CPU, if the user's code has loaded it."""
+    generator = getattr(sys.modules.get("torch"), "default_generator", None)
+    if generator is None:
+        yield
+        return
+    state = generator.get_state()
+    generator.manual_seed(seed)
+    try:
+        yield
+    finally:
+        generator.set_state(state)

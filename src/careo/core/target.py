@@ -1,11 +1,12 @@
 """What is known about each row apart from its features: all that reading a run needs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
 from careo.core.arrays import Array, Floats, Ints
+from careo.core.passed import Passed
 
 Task: TypeAlias = Literal["classification", "regression"]
 
@@ -30,6 +31,7 @@ class Target:
     is_series: bool = False
     """Whether the user gave it as a pandas Series or column."""
     positive_was_guessed: bool = False
+    passed: Passed = field(default_factory=Passed)
 
     @property
     def row_ids(self) -> Array:
@@ -68,4 +70,5 @@ class Target:
     def take(self, rows: Ints) -> Self:
         optional: tuple[Array | None, ...] = (self.weights, self.groups, self.time, self.ids)
         weights, groups, time, ids = (None if values is None else values[rows] for values in optional)
-        return replace(self, y=self.y[rows], weights=weights, groups=groups, time=time, ids=ids)
+        passed = self.passed.take(rows)
+        return replace(self, y=self.y[rows], weights=weights, groups=groups, time=time, ids=ids, passed=passed)

@@ -1,4 +1,4 @@
-"""Features in the user's own container: NumPy, SciPy sparse, pandas, polars, or a list of texts."""
+"""Features in the user's own container: NumPy, SciPy sparse, pandas, polars, or a list of texts or sequences."""
 
 import sys
 from collections import Counter
@@ -27,6 +27,8 @@ def as_features(X: Any, argument: str = "X") -> Any:
         return list(X)
     if not isinstance(X, np.ndarray | pd.DataFrame | pd.Series):
         X = _from_other(X, argument)
+    if isinstance(X, list):
+        return X
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
     X = np.asarray(X) if isinstance(X, np.matrix) else X
@@ -51,7 +53,7 @@ def _from_other(X: Any, argument: str) -> Any:
     try:
         values = np.asarray(X)
     except ValueError:
-        raise InputError(f"the rows of {argument} differ in length. Give every row the same columns.") from None
+        return list(X)  # Sequences of unequal length, for an estimator that takes those.
     # NumPy would turn the numbers beside a word into text.
     return np.asarray(X, dtype=object) if values.dtype.kind == "U" else values
 

@@ -17,6 +17,7 @@ from careo.core.threads import one_native_thread
 from careo.data import features as containers
 from careo.data.columns import series_of
 from careo.data.derived_keys import DerivedKeys
+from careo.data.passed import make_passed, type_of_y
 from careo.data.roles import infer_roles
 from careo.data.target import (
     as_vector,
@@ -48,11 +49,14 @@ def make_dataset(
     classes: Sequence[Any] | None = None,
     holdout: tuple[Any, Any] | None = None,
     na: Any = None,
+    params: Any = None,
+    for_numbers: bool = False,
     stored_positive: int | None = None,
 ) -> Dataset:
     """Everything about the data that can be checked before a fit is checked here.
 
     `na` lists values that stand for missing. Any `na`, even "", says that the target's other values are real.
+    `for_numbers` says that the metric is one for numbers, which settles whether a few whole numbers are classes.
     `stored_positive` is the position of the positive class in a run that is being resumed, which keeps it.
     """
     if y is None:
@@ -63,6 +67,9 @@ def make_dataset(
     given = {"y": y, "groups": groups, "time": time, "sample_weight": sample_weight}
     given = {key: value for key, value in given.items() if value is not None}
     derived = DerivedKeys.taken_from(given, X)
+    levels = {key: value for key, value in given.items() if _is_level(X, value)}
+    given |= {key: _level(X, value) for key, value in levels.items()}
+    y = given["y"]
     _require_one_index({"X": X, **given})
     named = {key: _named_column(X, key, value) for key, value in given.items() if _is_name(value)}
     vectors = {key: as_vector(series_of(X, named[key]) if key in named else given[key], key) for key in given}
@@ -72,7 +79,7 @@ def make_dataset(
 
     chosen, names, marked = _choose(X, named, features, drop, categorical)
     if holdout is not None:
-        X_test = _add_holdout(holdout, vectors, {key: X.columns[position] for key, position in named.items()})
+        X_test = _add_holdout(holdout, vectors, levels | {key: X.columns[place] for key, place in named.items()})
         if chosen is not X and not containers.is_frame(X) and getattr(X_test, "shape", ())[1:] == X.shape[1:]:
             X_test = _choose(X_test, {}, features, drop, None)[0]
         chosen = containers.stack(chosen, X_test)
@@ -89,6 +96,7 @@ def make_dataset(
         # Before rows are set aside, which would leave gaps in a row counter.
         columns, role_notes = infer_roles(chosen, names, categorical=marked, wanted=features is not None)
     n_holdout = len(vectors["y"]) - n_given
+    passed = make_passed(params, len(vectors["y"]), rows, len(names))
     if rows is not None:
         chosen, vectors = take_rows(chosen, rows), {key: vector[rows] for key, vector in vectors.items()}
         n_holdout = int(np.count_nonzero(rows >= n_given))
@@ -98,6 +106,8 @@ def make_dataset(
         getattr(series_of(X, named["y"]) if "y" in named else y, "dtype", None), pd.CategoricalDtype
     )
     task = task or ("classification" if classes is not None or is_categorical else None)
+    if not task and for_numbers and positive is None and _could_be_counts(vectors["y"]):
+        task = "regression"
     target = make_target(
         vectors["y"],
         task=task,
@@ -108,7 +118,8 @@ def make_dataset(
         name=name,
         rows=rows,
     )
-    target = replace(target, is_series=hasattr(X if "y" in named else y, "iloc"))
+    passed = replace(passed, y_type=type_of_y(vectors["y"], target), y_is_column=len(getattr(y, "shape", ())) == 2)
+    target = replace(target, is_series=hasattr(X if "y" in named else y, "iloc"), passed=passed)
     if stored_positive is not None and target.positive_was_guessed and stored_positive != target.positive:
         target = replace(target, positive=stored_positive, positive_was_guessed=False)
     if na is None and (target.classes is None or not task):
@@ -124,6 +135,19 @@ def make_dataset(
 
 def _is_name(value: Any) -> bool:
     return isinstance(value, str | int | np.integer)
+
+
+def _is_level(X: Any, name: Any) -> bool:
+    """Whether it names a level of the frame's index, and no column."""
+    return isinstance(X, pd.DataFrame) and isinstance(name, str) and name in X.index.names and name not in X.columns
+
+
+def _level(X: pd.DataFrame, name: Any) -> "pd.Series[Any]":
+    return X.index.get_level_values(name).to_series(index=X.index)
+
+
+def _could_be_counts(y: Array) -> bool:
+    return y.dtype.kind in "iuf" and len(np.unique(y)) > 2
 
 
 def _named_column(X: Any, argument: str, name: Any, where: str = "") -> int:
@@ -192,7 +216,9 @@ def _add_holdout(holdout: Any, vectors: dict[str, Array], named: dict[str, Hasha
     X_test, y_test = containers.as_features(holdout[0], "the holdout"), holdout[1]
     _require_one_index({"X_test": X_test, "y_test": y_test})
     for key, value in {**named, "y": named.get("y") if y_test is None else y_test}.items():
-        if key != "y" or _is_name(value):
+        if _is_level(X_test, value):
+            value = _level(X_test, value)
+        elif key != "y" or _is_name(value):
             value = series_of(X_test, _named_column(X_test, key, value, "the holdout"))
         more = as_vector(value, f"the holdout's {key}")
         if len(more) != containers.count_rows(X_test):

@@ -1,7 +1,9 @@
 """What an estimator takes when it is fitted: which labels, weights and groups, and under which names."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
@@ -13,17 +15,39 @@ from careo.core.candidate import library_of, parts_of
 from careo.core.target import Target
 
 _TAKING_ARRAYS = ("sklearn", "careo", "lightgbm", "xgboost")
-_PASSING_KEYWORDS = ("TransformedTargetRegressor", "RFE")
+_PASSING_KEYWORDS = ("CalibratedClassifierCV", "TransformedTargetRegressor", "RFE")
 _POOLING = ("VotingClassifier", "VotingRegressor", "StackingClassifier", "StackingRegressor")
 
 
 def as_given(y: Array, estimator: Any, X: Any, target: Target) -> Any:
-    """A user's own step may need the Series that the user gave. Libraries are quicker with an array."""
+    """A user's own step may need the type and shape that the user gave. Libraries are quicker with a plain array."""
+    passed = target.passed
+    if not (target.is_series or passed.y_is_column or passed.y_type is not None) or takes_any_y(estimator):
+        return y
+    # An analysis may draw fractions for a target of counts.
+    if passed.y_type is not None and (passed.y_type.kind == "f" or np.array_equal(y, y.astype(passed.y_type))):
+        y = y.astype(passed.y_type)
     if not target.is_series:
-        return y
-    if all(library_of(part) in _TAKING_ARRAYS for part in parts_of(estimator)):
-        return y
-    return pd.Series(y, X.index if hasattr(X, "iloc") else None, name=target.name)
+        return y[:, None] if passed.y_is_column else y
+    series = pd.Series(y, X.index if hasattr(X, "iloc") else None, name=target.name)
+    return series.to_frame() if passed.y_is_column else series
+
+
+def takes_any_y(estimator: Any) -> bool:
+    return all(library_of(part) in _TAKING_ARRAYS for part in parts_of(estimator))
+
+
+def comes_from(estimator: Any, library: str) -> bool:
+    """Whether its class is the library's, or derives from one that is."""
+    return any(kind.__module__.partition(".")[0] == library for kind in type(estimator).__mro__)
+
+
+def wrapped(estimator: Any) -> Any:
+    """The estimator to which this one hands the keywords of `fit` that it does not know; else None."""
+    is_wrapper = library_of(estimator) == "sklearn" and type(estimator).__name__ in _PASSING_KEYWORDS
+    if not (is_wrapper or is_search(estimator)):
+        return None
+    return estimator.regressor if hasattr(estimator, "regressor") else estimator.estimator
 
 
 def takes_pairs(estimator: Any) -> bool:
@@ -43,6 +67,8 @@ def weight_arguments(estimator: Any) -> list[str]:
     """The keywords of `fit` that take the weights. By default only a pipeline's last step gets them."""
     if isinstance(estimator, Pipeline):
         *leading, last = estimator.steps
+        if any(hasattr(step, "fit_resample") for _, step in leading):
+            return []  # The rows that a sampler gives are not those that have the weights.
         weighted = [*((name, step) for name, step in leading if any(weight_requests(step))), last]
         return [f"{name}__{argument}" for name, step in weighted for argument in weight_arguments(step)]
     if is_search(estimator):
@@ -57,8 +83,7 @@ def weight_arguments(estimator: Any) -> list[str]:
         weighted_members = (weight_arguments(each) == ["sample_weight"] for each in members if hasattr(each, "fit"))
         return ["sample_weight"] if all(weighted_members) else []
     # Other wrappers pass keywords on only under metadata routing.
-    inner = getattr(estimator, "regressor", None) or getattr(estimator, "estimator", None)
-    return weight_arguments(inner) if inner is not None and name in _PASSING_KEYWORDS else []
+    return [] if (inner := wrapped(estimator)) is None else weight_arguments(inner)
 
 
 def weight_requests(estimator: Any) -> list[bool]:
@@ -79,7 +104,14 @@ def _own_weight_request(estimator: Any) -> bool | None:
 def group_arguments(estimator: Any) -> list[str]:
     if isinstance(estimator, Pipeline):
         return [f"{name}__{argument}" for name, step in estimator.steps for argument in group_arguments(step)]
+    if is_calibrated(estimator):  # Its own splits are bound beforehand.
+        return group_arguments(estimator.estimator)
     return ["groups"] if splits_by_group(estimator) or has_fit_parameter(estimator, "groups") else []
+
+
+def is_calibrated(estimator: Any) -> bool:
+    """Whether it calibrates a model that it fits itself, on parts of the rows."""
+    return type(estimator).__name__ == "CalibratedClassifierCV" and estimator.estimator is not None
 
 
 def splits_by_group(estimator: Any) -> bool:
@@ -102,4 +134,16 @@ def takes_labels(estimator: Any, classes: Array) -> bool:
     """Labels as written keep `class_weight` working. XGBoost wants 0, 1, ...; scikit-learn refuses fractions."""
     if classes.dtype.kind == "f" and (classes % 1).any():
         return False
-    return all(library_of(part) != "xgboost" for part in parts_of(estimator))
+    return not any(comes_from(part, "xgboost") for part in _with_those_in_grids(estimator))
+
+
+def _with_those_in_grids(estimator: Any) -> Iterator[Any]:
+    for part in parts_of(estimator):
+        yield part
+        if not is_search(part):
+            continue
+        grids = getattr(part, "param_grid", None) or getattr(part, "param_distributions", None) or []
+        for grid in [grids] if isinstance(grids, Mapping) else grids:
+            listed = (values for values in grid.values() if isinstance(values, list | tuple))
+            choices = (value for values in listed for value in values if hasattr(value, "fit"))
+            yield from (inner for choice in choices for inner in parts_of(choice))

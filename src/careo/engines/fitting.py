@@ -4,8 +4,9 @@ import json
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,14 @@ from sklearn import config_context
 
 from careo.core.arrays import Array, Floats, Ints
 from careo.core.candidate import library_of, parts_of, steps_of
+from careo.core.dataset import take_rows
 from careo.core.predictions import Predictions, invalid_probabilities
 from careo.core.privacy import is_secret_name, value_text
 from careo.core.seeding import global_seed
 from careo.core.target import Target
-from careo.engines.fit_inputs import (
-    as_given,
-    group_arguments,
-    takes_labels,
-    weight_arguments,
-)
+from careo.engines.early_stopping import needs_stopping_rows, stopping_rows, watching
+from careo.engines.fit_inputs import as_given, group_arguments, takes_labels, weight_arguments, weight_requests
+from careo.engines.fit_params import fit_keywords, fit_params, routed
 from careo.engines.fit_threads import fit_interruptibly, on_spare_cores
 from careo.engines.inner_splits import bind_inner_splits
 from careo.engines.protocol import Answer, Request
@@ -76,7 +75,7 @@ class Fitted:
     unweighted: bool
 
     def predict(self, X: Any, request: Request) -> Predictions:
-        estimator = self.estimator
+        estimator = _OnOneThread(self.estimator) if library_of(self.estimator) == "catboost" else self.estimator
         if self.labels is None:
             return Predictions(_one_a_row(estimator.predict(X), np.float64))
         probability = decision = None
@@ -131,23 +130,65 @@ class Fitted:
         return placed
 
 
+class _OnOneThread:
+    """CatBoost predicts on every core, whatever it was fitted on, unless each call says otherwise."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+
+    def __getattr__(self, method: str) -> Any:
+        return partial(getattr(self._model, method), thread_count=1)
+
+
 def fit(estimator: Any, X: Any, target: Target) -> Fitted:
-    """Fit `estimator` itself on these training rows."""
+    """Fit `estimator` itself on these training rows, with their weights, groups, times and fit parameters."""
     y, labels, codes = target.y.copy(), None, None
     if target.classes is not None:
         codes = np.flatnonzero(np.bincount(y))
         labels = target.classes[codes] if takes_labels(estimator, target.classes) else np.arange(len(codes))
         y = labels[np.searchsorted(codes, y)]
-    arguments: dict[str, Array] = {}
-    if target.weights is not None:
-        arguments |= dict.fromkeys(weight_arguments(estimator), target.weights.copy())
-    unweighted = target.weights is not None and not arguments
-    bind_inner_splits(estimator, target)
-    if target.groups is not None:
-        arguments |= dict.fromkeys(group_arguments(estimator), target.groups.copy())
-    with on_spare_cores(estimator), config_context(enable_metadata_routing=False) if arguments else nullcontext():
-        fit_interruptibly(estimator, X, as_given(y, estimator, X, target), arguments)
+    y = as_given(y, estimator, X, target)
+    fitting: AbstractContextManager[Any] = nullcontext(estimator)
+    if needs_stopping_rows(estimator, fit_params(estimator, target), target):
+        learn, watch = stopping_rows(estimator, target)
+        beside = _arguments(estimator, target.take(watch))[0]
+        fitting = watching(estimator, take_rows(X, watch), take_rows(y, watch), beside)
+        X, y, target_of_fit = take_rows(X, learn), take_rows(y, learn), target.take(learn)
+    else:
+        target_of_fit = target
+    bind_inner_splits(estimator, target_of_fit)
+    arguments, unweighted = _arguments(estimator, target_of_fit)
+    by_name = bool(arguments) and not routed(estimator, target.passed.params)
+    routing = config_context(enable_metadata_routing=False) if by_name else nullcontext()
+    with on_spare_cores(estimator), routing, fitting as fitted:
+        fit_interruptibly(fitted, X, y, arguments)
     return Fitted(estimator, target, labels, codes, unweighted)
+
+
+def is_fitted_alone(estimator: Any, target: Target, request: Request) -> bool:
+    """Whether it asks for something that only a plain fit gives, and no engine may answer for it."""
+    # Engines weigh a pipeline's last step, and no other.
+    if target.weights is not None and weight_requests(estimator):
+        return True
+    if fit_keywords(estimator, target) or needs_stopping_rows(estimator, {}, target):
+        return True
+    # Of more than two classes, engines give decision values only in place of probabilities.
+    has_both = hasattr(estimator, "decision_function") and hasattr(estimator, "predict_proba")
+    return "decision" in request.needs and target.n_classes > 2 and has_both
+
+
+def _arguments(estimator: Any, target: Target) -> tuple[dict[str, Any], bool]:
+    """The keywords of `fit`, and whether there are weights that none of them takes."""
+    if routed(estimator, target.passed.params):
+        for_weights, for_groups = routed(estimator, ["sample_weight"]), routed(estimator, ["groups"])
+    else:
+        for_weights = [] if target.weights is None else weight_arguments(estimator)
+        for_groups = [] if target.groups is None else group_arguments(estimator)
+    arguments: dict[str, Any] = {}
+    for keywords, values in ((for_weights, target.weights), (for_groups, target.groups)):
+        if values is not None:
+            arguments |= dict.fromkeys(keywords, values.copy())
+    return arguments | fit_params(estimator, target), target.weights is not None and not for_weights
 
 
 def describe_choice(parameters: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from careo.core.candidate import library_of, steps_of
 from careo.core.errors import InputError
 from careo.core.target import Target
 from careo.data.plans.choose import forward_splits
-from careo.engines.fit_inputs import group_arguments, is_group_splitter
+from careo.engines.fit_inputs import group_arguments, is_calibrated, is_group_splitter, is_search
 
 Pairs = list[tuple[Array, Array]]
 
@@ -33,6 +33,27 @@ def bind_inner_splits(estimator: Any, target: Target) -> None:
     for part in splitting_parts(estimator):
         if (pairs := inner_splits(part, target)) is not None:
             part.cv = pairs
+        if is_calibrated(part) and target.groups is not None:
+            # A search inside it sees other rows on each fold, so it gets a splitter, and the groups as an argument.
+            search = steps_of(part.estimator)[-1]
+            if is_search(search) and (folds := plain_folds(search)):
+                search.cv = GroupKFold(folds)
+
+
+def last_fold(target: Target, folds: int) -> tuple[Array, Array]:
+    """One division of the rows, with about one part in `folds` on its second side."""
+    pairs = None
+    if target.time is not None:
+        pairs = _forward(target, max(folds - 1, 2))
+    elif target.groups is not None:
+        pairs = _by_group(target, folds, stratified=target.classes is not None)
+    if pairs:
+        return pairs[-1]
+    order = np.random.default_rng(0).permutation(target.n_rows)
+    if target.classes is not None:
+        order = order[np.argsort(target.y[order], kind="stable")]
+    second = np.sort(order[min(folds, target.n_rows) - 1 :: folds])
+    return np.setdiff1d(order, second), second
 
 
 def has_inner_splits(estimator: Any, target: Target) -> bool:

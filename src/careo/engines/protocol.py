@@ -28,6 +28,10 @@ class Request:
     threads: int = 1
     """Threads that an engine may start to prepare. Its answers must not depend on this."""
 
+    def __post_init__(self) -> None:
+        if "decision" in self.needs:
+            object.__setattr__(self, "needs", self.needs | {"score"})
+
     @property
     def wants_probability(self) -> bool:
         """Ranking metrics ask for probabilities too: they are kept wherever a model has them."""
@@ -35,7 +39,7 @@ class Request:
 
     def wants_decision(self, target: Target, *, has_probability: bool) -> bool:
         """As in scikit-learn's scorers: decision values rank two classes, probabilities rank more."""
-        return "score" in self.needs and (target.n_classes == 2 or not has_probability)
+        return "score" in self.needs and (target.n_classes == 2 or not has_probability or "decision" in self.needs)
 
 
 @dataclass(eq=False)

@@ -1,11 +1,13 @@
 """The engine that takes everything: a fresh fit for each split."""
 
+import re
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from careo.core.arrays import Ints
+from careo.core.candidate import parts_of
 from careo.core.dataset import Dataset, take_rows
 from careo.core.seeding import split_seed
 from careo.engines.block import Block
@@ -46,6 +48,20 @@ def refit(
             parts.append((train_places, fitted.predict(take_rows(X, train), request)))
         answer.put(model, split, Refit.name, *parts)
         fitted.report(answer, model, split)
+    if not answer.engines[model, split] and _lacks_preparation(estimator, data):
+        at = max(i for i, remark in enumerate(answer.remarks) if remark[:3] == (model, split, "failure"))
+        answer.remarks[at] = (model, split, "failure", _with_advice(answer.remarks[at][3]))
+
+
+def _lacks_preparation(estimator: Any, data: Dataset) -> bool:
+    return len(parts_of(estimator)) == 1 and bool(data.columns) and data.matrix is None
+
+
+def _with_advice(failure: str) -> str:
+    is_about_the_table = re.search(r"dtype|convert|NaN|non-numeric|[Cc]ategorical", failure)
+    return (
+        f"it needs a table of numbers, as careo.prepared(model) gives it. {failure}" if is_about_the_table else failure
+    )
 
 
 def _columns(data: Dataset, train: Ints) -> Any:

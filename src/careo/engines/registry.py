@@ -7,7 +7,7 @@ from typing import Any
 
 from careo.core.dataset import Dataset
 from careo.engines.block import Block
-from careo.engines.fit_inputs import weight_requests
+from careo.engines.fitting import is_fitted_alone
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.refit import Refit, refit
 
@@ -36,9 +36,7 @@ def find_families(estimators: Sequence[Any], data: Dataset, request: Request, *,
     engines = [*(resolve_name(f"careo.engines.{name}") for name in (ENGINES if share else ())), Refit]
     members: dict[tuple[type[Engine], Hashable], list[int]] = {}
     for position, estimator in enumerate(estimators):
-        # Engines weigh a pipeline's last step, and no other.
-        routes_weights = data.target.weights is not None and weight_requests(estimator)
-        for engine in [Refit] if routes_weights else engines:
+        for engine in [Refit] if is_fitted_alone(estimator, data.target, request) else engines:
             if (key := engine.share_key(estimator, data, request)) is not None:
                 members.setdefault((engine, key), []).append(position)
                 break

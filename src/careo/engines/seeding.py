@@ -4,30 +4,57 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from careo.core.candidate import library_of
+from careo.engines.fit_inputs import comes_from
+from careo.models.copies import unfitted_copy
 
 _OWN_THREAD_POOLS = ("lightgbm", "xgboost")
+_NAMES_FOR_THREADS = ("n_jobs", "nthread", "nthreads", "num_thread", "num_threads")
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:
     """A copy with every missing seed set, on one thread: the cores are divided among fits, not within them."""
-    copy = clone(estimator)
+    copy = unfitted_copy(estimator)
     parameters = copy.get_params(deep=True)
     parts = {"": copy} | {path: value for path, value in parameters.items() if hasattr(value, "get_params")}
     seeds = _seeds_of_parts(parts, seed)
-    changes: dict[str, int] = {}
+    changes: dict[str, Any] = {}
     for path, value in parameters.items():
         owner, _, name = path.rpartition("__")
         if name == "random_state" and value is None and owner in seeds:
             changes[path] = seeds[owner]
-        elif name == "n_jobs" and (value is not None or library_of(parts.get(owner)) in _OWN_THREAD_POOLS):
+        elif _counts_threads(name, value, parts.get(owner)):
             changes[path] = 1
         elif name == "boosting_type" and _would_chatter(parts.get(owner)):
             changes[path.removesuffix(name) + "verbose"] = -1
-    return copy.set_params(**changes) if changes else copy
+    for path, part in parts.items():
+        if comes_from(part, "catboost") and not part.is_fitted():
+            part.set_params(**_for_catboost(part.get_params(), seeds.get(path, seed)))
+    if changes:
+        copy.set_params(**changes)
+    return copy
+
+
+def _counts_threads(name: str, value: Any, owner: Any) -> bool:
+    if name not in _NAMES_FOR_THREADS:
+        return False
+    has_own_pool = any(comes_from(owner, library) for library in _OWN_THREAD_POOLS)
+    return has_own_pool or (name == "n_jobs" and value is not None)
+
+
+def _for_catboost(given: dict[str, Any], seed: int) -> dict[str, Any]:
+    """It lists only the parameters that were set. Left alone, it prints every round and leaves a folder of logs."""
+    changes: dict[str, Any] = {"thread_count": 1}
+    for name, value, *other_names in (
+        ("random_seed", seed, "random_state"),
+        ("verbose", False, "silent", "logging_level", "verbose_eval"),
+        ("allow_writing_files", False, "train_dir"),
+    ):
+        if given.keys().isdisjoint([name, *other_names]):
+            changes[name] = value
+    return changes
 
 
 def _seeds_of_parts(parts: dict[str, Any], seed: int) -> dict[str, int]:
@@ -54,4 +81,4 @@ def _seeds_of_parts(parts: dict[str, Any], seed: int) -> dict[str, int]:
 
 def _would_chatter(estimator: Any) -> bool:
     """Unless told otherwise, LightGBM writes several lines a fit to standard output, where results go."""
-    return library_of(estimator) == "lightgbm" and not {"verbose", "verbosity"} & set(estimator.get_params())
+    return comes_from(estimator, "lightgbm") and not {"verbose", "verbosity"} & set(estimator.get_params())

@@ -9,6 +9,10 @@ from sklearn import get_config
 from careo import __version__
 from careo.core.candidate import Candidate, library_of, parts_of, steps_of
 from careo.core.metrics import BuiltInMetric, Metric, OwnMetric
+from careo.core.target import Target
+from careo.engines.early_stopping import needs_stopping_rows
+from careo.engines.fit_inputs import takes_any_y
+from careo.engines.fit_params import fit_params
 from careo.execution.code_digest import code_digest
 from careo.execution.experiment import Experiment
 from careo.store.fingerprint import digest_of_values
@@ -48,14 +52,29 @@ def surviving_fits(experiment: Experiment, data_digest: str) -> Iterator[None]:
 def metric_key(metric: Metric) -> str:
     if isinstance(metric, BuiltInMetric):
         return metric.name
-    recoding = ("indicator",) if isinstance(metric, OwnMetric) and metric.takes_indicator else ()
-    return f"own-{code_digest((metric.name, metric.function, metric.needs, *recoding))}"
+    definition = metric.definition if isinstance(metric, OwnMetric) else (metric.name, metric.function, metric.needs)
+    return f"own-{code_digest(definition)}"
 
 
 def _digests(experiment: Experiment, data_digest: str) -> dict[str, str]:
     config = [get_config()[name] for name in _SETTINGS_THAT_MATTER]
     shared = (data_digest, experiment.seed, experiment.workers.engine, config, _form(experiment.data.X))
-    return {each.name: code_digest((each.estimator, (*shared, _version_for(each)))) for each in experiment.candidates}
+    target = experiment.data.target
+    return {
+        each.name: code_digest((each.estimator, (*shared, _version_for(each), *_also_given(each.estimator, target))))
+        for each in experiment.candidates
+    }
+
+
+def _also_given(estimator: Any, target: Target) -> Iterator[Any]:
+    """What a fit gets beside its rows. Most get nothing, and so keep the keys that they have in older runs."""
+    params = fit_params(estimator, target)
+    if params:
+        yield sorted(params.items())
+    if needs_stopping_rows(estimator, params, target):
+        yield "stopping rows"
+    if not takes_any_y(estimator):
+        yield str(target.passed.y_type), target.passed.y_is_column
 
 
 def _version_for(candidate: Candidate) -> str:

@@ -12,8 +12,10 @@ from careo.core.arrays import Floats
 from careo.core.candidate import Candidate
 from careo.core.dataset import Dataset
 from careo.core.metrics import BuiltInMetric, Metric, Sample
+from careo.core.metrics.metric import MetricError
 from careo.core.predictions import Predictions
 from careo.engines.block import Block
+from careo.engines.fit_params import without_params
 from careo.engines.fit_threads import THREADS_OF_THIS_FIT
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.refit import Refit
@@ -84,7 +86,8 @@ class Worker:
                 estimators = [self.job.candidates[i].estimator for i in family.members]
                 started, self._seconds_preparing[family] = time.perf_counter(), np.inf
                 with config_context(**self.job.config):
-                    self._engines[family] = family.engine(estimators, self.job.data, self.job.request)
+                    data = self.job.data if family.engine is Refit else without_params(self.job.data)
+                    self._engines[family] = family.engine(estimators, data, self.job.request)
                 self._seconds_preparing[family] = 0.0 if family.engine.batched else time.perf_counter() - started
             return self._engines[family]
 
@@ -148,8 +151,18 @@ class Worker:
             sides.append(("train", Sample(target, block.train_rows, block.train_mask), trained))
         step = max(1, _CELLS_SCORED_AT_ONCE // answer.predictions.value[0].size)
         some_models = [slice(first, first + step) for first in range(0, len(answered), step)]
+
+        def score(metric: Metric, side: Side, sample: Sample, predicted: Predictions, models: slice) -> Floats:
+            try:
+                return metric.score(sample, predicted.at(models), answered[models])
+            except MetricError as error:
+                # It is undefined for these predictions, as a deviance is below 0. Other models keep their scores.
+                for (model, split), cause in error.causes.items() if side == "test" else ():
+                    answer.remarks.append((models.start + model, split, "warning", cause))
+                return error.scores
+
         return {
-            (side, metric.name): np.vstack([metric.score(sample, predicted.at(at), answered[at]) for at in some_models])
+            (side, metric.name): np.vstack([score(metric, side, sample, predicted, models) for models in some_models])
             for side, sample, predicted in sides
             for metric in self.job.metrics
         }

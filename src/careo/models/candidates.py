@@ -5,13 +5,15 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from sklearn.base import clone
-
 from careo.core.candidate import Candidate, steps_of
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
+from careo.core.metrics import Metric
 from careo.core.simplicity import spec_named
 from careo.core.target import Task
+from careo.models.copies import unfitted_copy
+from careo.models.features import Features
+from careo.models.prepared import bind_preparation
 from careo.models.specs import from_spec
 
 _TASKS: dict[str, Task] = {"classifier": "classification", "regressor": "regression"}
@@ -25,7 +27,10 @@ def task_of(models: Any) -> Task | None:
     return tasks.pop() if tasks else None
 
 
-def make_candidates(models: Any, data: Dataset, *, scale: bool = True) -> tuple[Candidate, ...]:
+def make_candidates(
+    models: Any, data: Dataset, *, scale: bool = True, metric: Metric | None = None
+) -> tuple[Candidate, ...]:
+    """`metric` is the one for which tuned models are tuned."""
     candidates: list[Candidate] = []
     for name, model in _entries(models):
         if isinstance(model, str):
@@ -37,18 +42,20 @@ def make_candidates(models: Any, data: Dataset, *, scale: bool = True) -> tuple[
         name = name or type(steps_of(model)[-1]).__name__
         if _task_of(model) not in (None, data.target.task):
             raise InputError(f'"{name}" is a model for {_task_of(model)}, but the task is {data.target.task}.')
-        candidates.append(Candidate(name, _own_copy(model)))
+        candidates.append(Candidate(name, _own_copy(model, Features(data, scale))))
     if not candidates:
         raise InputError('no models were given. Pass estimators, specs such as "knn:k=1,3", or "auto".')
     return tuple(_with_distinct_names(candidates))
 
 
-def _own_copy(estimator: Any) -> Any:
+def _own_copy(estimator: Any, features: Features) -> Any:
     """Findings fit it again later, when the caller may have changed theirs."""
     try:
-        return clone(estimator)
+        copy = unfitted_copy(estimator)
     except Exception:  # It fails again as a fit, where the user is told why.
         return estimator
+    bind_preparation(copy, features)
+    return copy
 
 
 def _with_distinct_names(candidates: list[Candidate]) -> Iterator[Candidate]:

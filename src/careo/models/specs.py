@@ -11,6 +11,7 @@ from careo.core.dataset import Dataset
 from careo.core.errors import InputError, unknown
 from careo.models.built_in import BUILT_IN, line_up
 from careo.models.features import Features
+from careo.models.prepared import keeping_sparse
 from careo.models.values import MOST_MODELS, too_many
 from careo.models.vary import named_combinations
 
@@ -18,6 +19,8 @@ _OTHER_SPELLINGS = {"nb": "naive-bayes", "k-nn": "knn", "random-forest": "forest
 
 
 def from_spec(spec: str, data: Dataset, *, scale: bool) -> list[Candidate]:
+    if isinstance(data.X, list) and not isinstance(data.X[0], str | bytes | dict) and spec != "baseline":
+        raise InputError("the rows of X differ in length, and built-in models need a table. Give all the same columns.")
     features = Features(data, scale)
     return [candidate for single in _single_specs(spec) for candidate in _candidates(single, features)]
 
@@ -70,7 +73,7 @@ def _candidates(spec: str, features: Features) -> list[Candidate]:
         raise InputError(f'"{kind}" cannot work on a sparse matrix. Pass X.toarray(), or choose another model.')
     candidates = []
     for name, values in named_combinations(kind, grid).items():
-        steps = model.steps(features, **values)
+        steps = keeping_sparse(model.steps(features, **values), features)
         candidates.append(Candidate(name, make_pipeline(*steps) if len(steps) > 1 else steps[0], built_in=True))
     return candidates
 

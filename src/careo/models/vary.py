@@ -10,6 +10,7 @@ from sklearn.base import clone
 from careo.core.candidate import steps_of
 from careo.core.errors import InputError, unknown
 from careo.core.privacy import value_text
+from careo.models.copies import unfitted_copy
 
 
 def vary(estimator: Any, **grid: Any) -> dict[str, Any]:
@@ -38,7 +39,9 @@ def vary(estimator: Any, **grid: Any) -> dict[str, Any]:
         raise InputError(f"vary takes an instance of an estimator, like Ridge(); got {estimator!r}.")
     known = estimator.get_params(deep=True)
     # LightGBM and XGBoost take further settings as keywords.
-    takes_any = getfullargspec(type(estimator).__init__).varkw is not None
+    signature = getfullargspec(type(estimator).__init__)
+    takes_any = signature.varkw is not None
+    known |= dict.fromkeys(signature.args[1:])  # CatBoost lists only those that were set.
     for name in grid:
         if name not in known and not takes_any:
             raise unknown("parameter", name, known, type(estimator).__name__)
@@ -47,7 +50,7 @@ def vary(estimator: Any, **grid: Any) -> dict[str, Any]:
         raise InputError(f"{empty[0]} was given no values.")
     kind = type(steps_of(estimator)[-1]).__name__
     return {
-        name: clone(estimator).set_params(**clone(values, safe=False))
+        name: unfitted_copy(estimator).set_params(**clone(values, safe=False))
         for name, values in named_combinations(kind, listed).items()
     }
 

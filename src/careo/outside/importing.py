@@ -11,7 +11,7 @@ import numpy as np
 from careo.comparison.result import Comparison, run_of
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
-from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric, OwnMetric, resolve_metrics
+from careo.core.metrics import BuiltInMetric, Metric, OwnMetric, resolve_metrics, task_of_metric
 from careo.core.metrics.metric import nothing_to_rank
 from careo.core.names import as_list, as_texts, examples, quoted, shortened
 from careo.core.plain import Note
@@ -118,7 +118,7 @@ def from_predictions(
     dialect = Dialect(sep, decimal, header, skip, sheet, dates, encoding, as_texts(na), as_texts(text))
     options = SheetOptions(dialect, as_texts(drop))
     tables = Tables(table, "prediction", row, named, base or splits, data, options)
-    asked = [metrics] if isinstance(metrics, str | Metric) else as_list(metrics)
+    asked = as_list(metrics.values() if isinstance(metrics, dict) else metrics)
     if base is None:
         target, known = _read_target(tables, task or _task_implied(asked, positive, classes), positive, classes)
     else:
@@ -129,11 +129,15 @@ def from_predictions(
             tables.lines.sheet.require(truth)
     for source in tables.sources[1:] if base is None else tables.sources:
         require_same_truth(source, truth or "truth", target, known)
-    chosen = base.metrics if base is not None and not asked else resolve_metrics(asked, target)
+    chosen = (
+        base.metrics
+        if base is not None and not asked
+        else resolve_metrics(metrics if isinstance(metrics, dict) else asked, target)
+    )
     guessed: list[str] = []
 
     def read(entry: ModelColumns) -> Predictions:
-        ranks = task == "classification" or any(metric.needs == "score" for metric in chosen)
+        ranks = task == "classification" or any(metric.needs in ("score", "decision") for metric in chosen)
         predictions, was_guessed = predictions_of(entry, target, ranks=ranks)
         if was_guessed:
             guessed.append(entry.name)
@@ -219,8 +223,8 @@ def from_item_scores(
     ids, named = tables.layout.ids, named_metric(metric, higher_is_better)
     if len(tables.layout.whole) > 1 or len(ids) < 2:
         raise InputError('per-item scores need one test set of several items. Name training runs in a "seed" column.')
-    # Question answering has an F1 for each item.
-    if isinstance(named, BuiltInMetric) and not named.is_mean and named != BUILT_IN["f1"]:
+    # Question answering and retrieval have an F1, a precision and a recall for each item.
+    if isinstance(named, BuiltInMetric) and not named.is_mean and named.name not in ("f1", "precision", "recall"):
         raise InputError(f"{quoted(named.name)} is not a mean over items. Import the predictions instead.")
     described = describe_rows(tables.sources, tables.named, ids, tables.layout.whole.test_rows)
     target = outside_target(described | {"y": np.arange(len(ids))}, ids, metric, "regression", [], [], None)
@@ -373,7 +377,7 @@ def _columns(**named: Any) -> dict[str, str | None]:
 def _task_implied(metrics: list[Any], positive: Any, classes: Any) -> Task | None:
     if positive is not None or classes is not None:
         return "classification"
-    return next((BUILT_IN[str(name).lower()].task for name in metrics if str(name).lower() in BUILT_IN), None)
+    return next(filter(None, map(task_of_metric, metrics)), None)
 
 
 def _read_target(tables: Tables, task: Task | None, positive: Any, classes: Any) -> tuple[Target, Any]:

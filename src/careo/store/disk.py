@@ -123,8 +123,10 @@ class DiskStore:
         }
         # Asking for more than labels keeps the probabilities, and those can rank.
         serves = self._needs | ({"prediction", "probability"} if self._needs - {"prediction"} else {"prediction"})
-        if key.startswith(OUTSIDE) or (predictions is not None and predictions.probability is not None):
+        if key.startswith(OUTSIDE):
             serves = {*get_args(Need)}
+        elif "decision" in serves or (predictions is not None and predictions.probability is not None):
+            serves |= {"score"}
         digests = {number: self._digests[number] for number in mentioned if number in self._digests}
         return Entry(key, replace(record, scores=scores), digests, sorted(serves), location)
 

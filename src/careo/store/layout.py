@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +17,7 @@ from careo.core.errors import InputError
 from careo.core.files import replacing
 from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
 from careo.core.metrics.metric import Traits
+from careo.core.passed import Passed
 from careo.core.plain import Note, plain
 from careo.core.splits import HOLDOUT, Split, SplitPlan
 from careo.core.target import Target
@@ -71,7 +72,7 @@ def describe_run(run: Run, keys: Keys, target_digest: str, *, with_scores: bool)
     return plain(
         {
             "data": {"features": keys.features, "target": target_digest, "columns": list(keys.columns)},
-            "target": {k: v for k, v in _fields(run.target).items() if not isinstance(v, np.ndarray | None)},
+            "target": {k: v for k, v in _fields(run.target).items() if not isinstance(v, np.ndarray | Passed | None)},
             "plan": _fields(run.plan) | {"splits": len(run.plan), "holdout": run.plan.holdout is not None},
             "models": [describe_model(model, keys.models[model.name]) for model in run.models],
             "metrics": [
@@ -103,10 +104,15 @@ def models_in(manifest: dict[str, Any]) -> tuple[ModelInfo, ...]:
 
 def metrics_in(manifest: dict[str, Any], target: Target) -> tuple[Metric, ...]:
     of_items = manifest["origin"].get("source") == "item-scores"
-    return tuple(
-        BUILT_IN[each["name"]].on(target) if each["built_in"] else _recorded(each, of_items=of_items)
-        for each in manifest["metrics"]
-    )
+    metrics: list[Metric] = []
+    for each in manifest["metrics"]:
+        metric: Metric
+        if each["built_in"]:
+            metric = replace(BUILT_IN[each["name"]].on(target), needs=each["needs"])
+        else:
+            metric = _recorded(each, of_items=of_items)
+        metrics.append(metric.also_called(*each.get("aliases", ())))
+    return tuple(metrics)
 
 
 def notes_in(manifest: dict[str, Any]) -> tuple[Note, ...]:
@@ -164,7 +170,7 @@ def _without_objects(values: Array) -> Array:
 
 def _describe_metric(run: Run, metric: Metric, key: str, with_scores: bool) -> dict[str, Any]:
     described: dict[str, Any] = {"name": metric.name, "key": key, "built_in": isinstance(metric, BuiltInMetric)}
-    described |= {"higher_is_better": metric.higher_is_better, "needs": metric.needs}
+    described |= {"higher_is_better": metric.higher_is_better, "needs": metric.needs, "aliases": metric.aliases}
     if not described["built_in"]:
         described |= {"ranks": metric.traits.ranks, "is_total": metric.traits.is_total}
     if with_scores and not described["built_in"]:

@@ -13,6 +13,7 @@ from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError, unknown
 from careo.core.metrics import Metric, OwnMetric, Sample, resolve_metric
+from careo.core.metrics.metric import MetricError
 from careo.core.plain import Note
 from careo.core.predictions import Predictions
 from careo.core.splits import HOLDOUT, SplitPlan
@@ -100,7 +101,8 @@ class Run:
         """The deciding metric, another that the run scored, or one to compute from the predictions."""
         if metric is None:
             return self.metrics[0]
-        return next((m for m in self.metrics if m.name == metric), None) or resolve_metric(metric, self.target)
+        named = next((own for own in self.metrics if metric in (own.name, *own.aliases)), None)
+        return named or resolve_metric(metric, self.target)
 
     def on_splits(self, positions: Sequence[int] | Ints) -> Self:
         if np.array_equal(positions, np.arange(len(self.plan))):
@@ -242,22 +244,26 @@ class Run:
     def _read_scores(self, metric: Metric, on: Side) -> Floats:
         scores = np.full((len(self.plan), len(self.models)), np.nan)
         pools = self.pools(metric) if on == "test" else None
+        errors: list[MetricError] = []
         for column, name in enumerate(self.names):
             placed = list(self._placed(name))
             known = metric in self.metrics and all((on, metric.name) in r.scores for r, at, _ in placed if at)
             if on == "test" and isinstance(metric, RecordedMetric) and name in metric.scores:
                 scores[:, column] = [metric.scores[name].get(number, np.nan) for number in self.split_numbers]
             elif on == "test" and (pools is not None or not known):
-                scores[:, column] = self._score_predictions(name, metric, pools)
+                scores[:, column] = self._score_predictions(name, metric, pools, errors)
             elif metric in self.metrics:
                 for record, positions, own in placed:
                     if (on, metric.name) in record.scores:
                         scores[positions, column] = record.scores[on, metric.name][own]
+        if errors and np.isnan(scores).all():
+            raise errors[0]
         if on == "test":
             scores[~self.is_defined(metric)] = np.nan
         return scores
 
-    def _score_predictions(self, model: str, metric: Metric, pools: Ints | None) -> Floats:
+    def _score_predictions(self, model: str, metric: Metric, pools: Ints | None, errors: list[MetricError]) -> Floats:
+        """Where a user's function raises there is no score, and the error is added to `errors`."""
         predictions, done = self.predictions(model), self.completed[:, self.index(model)]
         counts: Array = np.repeat(done, self.plan.test_sizes)
         starts = np.arange(len(self.plan)) if pools is None else np.unique(pools, return_index=True)[1]
@@ -266,5 +272,8 @@ class Run:
             if done[first:stop].any():
                 at = slice(self.plan.offsets[first], self.plan.offsets[stop])
                 sample = Sample(self.target, self.plan.test_rows[at], counts[at])
-                scores[first:stop] = metric.score(sample, predictions.at(at))
+                try:
+                    scores[first:stop] = metric.score(sample, predictions.at(at))
+                except MetricError as error:
+                    errors.append(error)
         return np.where(done, scores, np.nan)

@@ -1,6 +1,6 @@
 """Whether more rows would help."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -31,6 +31,7 @@ def learning_curve(
     time: Any = None,
     gap: int | None = None,
     sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
     task: Task | None = None,
     positive: Any = None,
     classes: Sequence[Any] | None = None,
@@ -61,7 +62,7 @@ def learning_curve(
         Whether to check the data for flaws that would spoil the figures, such as a leak.
     cv, groups, time, gap, holdout, random_state : optional
         The splits, as in `compare`.
-    sample_weight, task, positive, classes, features, drop, categorical, na, scale : optional
+    sample_weight, params, task, positive, classes, features, drop, categorical, na, scale : optional
         How the data is used, as in `compare`.
     n_jobs, progress, engine, executor, timeout : optional
         How the fits run, as in `compare`.
@@ -89,6 +90,7 @@ def learning_curve(
         groups=groups,
         time=time,
         sample_weight=sample_weight,
+        params=params,
         features=features,
         drop=drop,
         categorical=categorical,

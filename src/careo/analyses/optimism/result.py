@@ -1,6 +1,6 @@
 """How far training error understates test error, on real data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -34,6 +34,7 @@ def optimism(
     time: Any = None,
     gap: int | None = None,
     sample_weight: Any = None,
+    params: Mapping[str, Any] | None = None,
     task: Task | None = None,
     positive: Any = None,
     classes: Sequence[Any] | None = None,
@@ -67,7 +68,7 @@ def optimism(
         Whether to check the data for flaws that would spoil the figures, such as a leak.
     cv, groups, time, gap, holdout, random_state : optional
         The splits, as in `compare`.
-    sample_weight, task, positive, classes, features, drop, categorical, na, scale : optional
+    sample_weight, params, task, positive, classes, features, drop, categorical, na, scale : optional
         How the data is used, as in `compare`.
     n_jobs, progress, engine, executor, timeout : optional
         How the fits run, as in `compare`.
@@ -96,6 +97,7 @@ def optimism(
         groups=groups,
         time=time,
         sample_weight=sample_weight,
+        params=params,
         features=features,
         drop=drop,
         categorical=categorical,

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from careo.core.arrays import Floats
 from careo.core.candidate import steps_of
 from careo.core.dataset import Dataset, take_rows
+from careo.engines.fit_params import fit_keywords
 from careo.engines.scaling import centred
 from careo.engines.seeding import seeded_clone
 from careo.models.estimators.least_squares import RANK_TOLERANCE, LeastSquaresRegressor
@@ -35,6 +36,8 @@ def hat_of(estimator: Any, data: Dataset, seed: int) -> Hat | None:
     *leading, last = steps_of(seeded_clone(estimator, seed))
     reader = _READERS.get(type(last))
     if reader is None or data.target.weights is not None or getattr(last, "positive", False):
+        return None
+    if fit_keywords(estimator, data.target):
         return None
     X = take_rows(data.X, np.arange(data.n_rows))
     if leading:

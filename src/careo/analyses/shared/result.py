@@ -17,6 +17,7 @@ from careo.core.dataset import Dataset
 from careo.core.errors import InputError
 from careo.core.seeding import resolve_seed
 from careo.core.target import Task
+from careo.engines.fit_params import noting_params
 from careo.execution.experiment import Experiment, Workers
 from careo.execution.schedule import execute
 from careo.findings.document import finding_fields, finding_message
@@ -46,7 +47,8 @@ def experiment_on(
 ) -> Experiment:
     """The keywords mean what they do in `compare`."""
     seed = resolve_seed(random_state)
-    candidates = make_candidates(models, data, scale=scale)
+    candidates = make_candidates(models, data, scale=scale, metric=loss.metric)
+    data = noting_params(data, candidates)
     plan = make_rounds(cv, data, n_rounds, seed, gap)
     return Experiment(data, candidates, plan, (loss.metric,), seed, workers=workers)
 

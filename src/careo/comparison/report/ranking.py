@@ -112,7 +112,7 @@ def _reason(board: Board, row: Standing) -> str:
     if not run.is_defined(board.metric).any():
         return "one_class"
     if done.any() and run.has_predictions and all(each.get(needs) is None for each in kept):
-        return needs
+        return "score" if needs == "decision" else needs
     if not done.any() or np.isfinite(run.scores(board.metric)[done, run.index(row.name)]).all():
         failed = any(failure.model == row.name for failure in run.incidents("failure"))
         return "failed" if failed else "absent"

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self, get_args
 
 import numpy as np
 
-from careo.core.arrays import Array, Bools, Floats
+from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.errors import InputError, unknown
 from careo.core.metrics.sample import Sample
 from careo.core.predictions import Need, Predictions
@@ -36,6 +37,8 @@ class Traits:
     """Whether a rare class counts as much as a common one."""
     of_positives: bool = False
     """Whether it is about the positive class, of two."""
+    ignores_negatives: bool = False
+    """Whether always naming the positive class gets a perfect score, and so sets no bar for a model."""
     feels_class_mix: bool = False
     """Whether it moves with the threshold that the training rows' class mix sets."""
     biased_on_few_rows: bool = False
@@ -44,6 +47,22 @@ class Traits:
     @property
     def is_rate(self) -> bool:
         return self.bounds == (0, 1)
+
+
+class MetricError(InputError):
+    """A user's function raised on some sets of rows. `scores` has what it gave for the others."""
+
+    def __init__(self, name: str, scores: Floats, errors: dict[tuple[int, ...], Exception]) -> None:
+        self.scores = scores
+        self.causes = {at: f"{self.opening(name)} {type(error).__name__}: {error}" for at, error in errors.items()}
+        super().__init__(next(iter(self.causes.values())))
+
+    @staticmethod
+    def opening(name: str) -> str:
+        return f'the metric "{name}" raised'
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputError, self.args
 
 
 @dataclass(frozen=True)
@@ -84,6 +103,7 @@ class Metric:
     higher_is_better: bool
     needs: Need = "prediction"
     traits: Traits = field(default=Traits(), init=False, repr=False)
+    aliases: tuple[str, ...] = field(default=(), init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.needs not in get_args(Need):
@@ -94,14 +114,22 @@ class Metric:
         """Multiplying by this turns the metric into a loss."""
         return -1 if self.higher_is_better else 1
 
+    def also_called(self, *names: str | None) -> Self:
+        """The same metric, to be found under these names too."""
+        aliases = tuple(name for name in dict.fromkeys([*self.aliases, *names]) if name not in (None, self.name))
+        if aliases == self.aliases:
+            return self
+        same = copy(self)
+        object.__setattr__(same, "aliases", aliases)
+        return same
+
     def score(self, sample: Sample, predictions: Predictions, where: Bools | bool = True) -> Floats:
         """One score for each set of rows; NaN outside `where`, or if the model lacks what the metric needs."""
-        predicted = predictions.get(self.needs)
         shape = np.broadcast_shapes(predictions.value.shape, sample.counts.shape)[:-1]
-        if predicted is None or not np.any(where):
+        if predictions.get(self.needs) is None or not np.any(where):
             return np.full(shape, np.nan)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            return self._evaluate(sample, predicted, np.broadcast_to(where, shape))
+            return self._evaluate(sample, predictions, np.broadcast_to(where, shape))
 
     def score_at_size(self, sample: Sample, predictions: Predictions, size: float) -> float:
         """The score of one set of rows, as if their weights added up to `size`. Only a total depends on that."""
@@ -124,32 +152,45 @@ class Metric:
             return float(np.average(y, weights=weights))
         if self.traits.of_positives and target.n_classes == 2:
             # Never naming the positive class scores 0, which any model would beat.
-            return target.positive
+            return 1 - target.positive if self.traits.ignores_negatives else target.positive
         return int(np.bincount(y, weights, target.n_classes).argmax())
 
-    def _evaluate(self, sample: Sample, predicted: Array, where: Bools) -> Floats:
+    def _evaluate(self, sample: Sample, predictions: Predictions, where: Bools) -> Floats:
         """Calls the function once for each set of rows."""
         target, n_places = sample.target, sample.counts.shape[-1]
         shape = (*where.shape, n_places)
         rows, counts = np.broadcast_to(sample.rows, shape), np.broadcast_to(sample.counts, shape)
-        predicted = np.broadcast_to(predicted, shape if self.needs == "prediction" else (*shape, target.n_classes))
-        scores = np.full(where.shape, np.nan)
-        for index in np.ndindex(scores.shape):
+        probability, decision = (
+            None
+            if values is None or self.needs == "prediction"
+            else np.broadcast_to(values, (*shape, target.n_classes))
+            for values in (predictions.probability, predictions.decision)
+        )
+        predictions = Predictions(np.broadcast_to(predictions.value, shape), probability, decision)
+        scores, causes = np.full(where.shape, np.nan), {}
+        for index in filter(where.__getitem__, np.ndindex(scores.shape)):
             places = np.repeat(np.arange(n_places), counts[index].astype(int))
-            scored, values = rows[index][places], predicted[index][places]
-            y = target.y[scored]
-            if not where[index] or np.isnan(values).any() or (self.traits.ranks and len(np.unique(y)) < 2):
+            scored, predicted = rows[index][places], predictions.at(index).at(places)
+            if np.isnan(np.asarray(predicted.get(self.needs))).any():
                 continue
-            if self.needs == "prediction":
-                values = self._as_shown(values, target)
-            elif target.n_classes == 2:
-                values = values[:, target.positive]
-            weights = {} if target.weights is None else {"sample_weight": target.weights[scored]}
+            if self.traits.ranks and len(np.unique(target.y[scored])) < 2:
+                continue
             try:
-                scores[index] = self.function(self._as_shown(y, target), values, **weights)
+                scores[index] = self._call(target, scored, predicted)
             except Exception as error:
-                raise InputError(f'the metric "{self.name}" raised {type(error).__name__}: {error}') from error
+                causes[index] = error
+        if causes:
+            raise MetricError(self.name, scores, causes) from next(iter(causes.values()))
         return scores
+
+    def _call(self, target: Target, rows: Ints, predictions: Predictions) -> float:
+        values = np.asarray(predictions.get(self.needs))
+        if self.needs == "prediction":
+            values = self._as_shown(values, target)
+        elif target.n_classes == 2:
+            values = values[:, target.positive]
+        weights = {} if target.weights is None else {"sample_weight": target.weights[rows]}
+        return self.function(self._as_shown(target.y[rows], target), values, **weights)
 
     def _as_shown(self, values: Array, target: Target) -> Array:
         return target.decode(values)
@@ -162,6 +203,11 @@ class OwnMetric(Metric):
     traits: Traits = field(default=Traits(), repr=False)
     takes_indicator: bool = False
     """Whether its function gets two classes as 1 for the positive one and 0 for the other."""
+
+    @property
+    def definition(self) -> tuple[Any, ...]:
+        """All that its scores depend on."""
+        return (self.name, self.function, self.needs, *(["indicator"] if self.takes_indicator else []))
 
     def _as_shown(self, values: Array, target: Target) -> Array:
         return (values == target.positive).astype(int) if self.takes_indicator else target.decode(values)
@@ -187,6 +233,8 @@ class BuiltInMetric(Metric):
     """The score, from the mean squared error and the target's variance."""
     constant: Callable[[Array, Floats | None], float] | None = None
     """For `best_constant`, where that is not the mean."""
+    decides_many_classes: bool = False
+    """Whether it ranks more than two classes by decision values, as the scorer of its name does."""
     positive_label: str = field(default="", compare=False)
     """Named beside the metric, where it is not plain which class is the positive one."""
 
@@ -196,6 +244,8 @@ class BuiltInMetric(Metric):
 
     def on(self, target: Target) -> Self:
         labels = [] if target.classes is None else target.classes.tolist()
+        if self.decides_many_classes and len(labels) > 2:
+            return replace(self, needs="decision")
         if not self.traits.of_positives or len(labels) != 2 or (labels == [0, 1] and target.positive == 1):
             return self
         return replace(self, positive_label=str(labels[target.positive]))
@@ -223,8 +273,8 @@ class BuiltInMetric(Metric):
     def best_constant(self, target: Target, y: Array, weights: Floats | None) -> float:
         return super().best_constant(target, y, weights) if self.constant is None else self.constant(y, weights)
 
-    def _evaluate(self, sample: Sample, predicted: Array, where: Bools) -> Floats:
-        values = self.function(sample, predicted)
+    def _evaluate(self, sample: Sample, predictions: Predictions, where: Bools) -> Floats:
+        values = self.function(sample, predictions.get(self.needs))
         return np.where(where, sample.mean(values) if self.is_mean else values, np.nan)
 
 

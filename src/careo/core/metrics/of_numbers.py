@@ -33,6 +33,19 @@ def _median(y: Array, weights: Floats | None) -> float:
     return float(np.quantile(y, 0.5, weights=weights, method="inverted_cdf"))
 
 
+def _relative_error(sample: Sample, predicted: Floats) -> Floats:
+    return _absolute_error(sample, predicted) / _size(sample.y)
+
+
+def _size(y: Array) -> Floats:
+    """As in scikit-learn, a target of 0 gives a huge error rather than an infinite one."""
+    return np.maximum(np.abs(y), np.finfo(np.float64).eps)
+
+
+def _relative_median(y: Array, weights: Floats | None) -> float:
+    return _median(y, (1 if weights is None else weights) / _size(y))
+
+
 def _rmse(sample: Sample, predicted: Floats) -> Floats:
     return np.sqrt(sample.mean(_squared_error(sample, predicted)))
 
@@ -107,6 +120,15 @@ METRICS = (
         unbounded_loss=_absolute_error,
         constant=_median,
         traits=Traits(title="mae", bounds=(0, math.inf), power_of_units=1),
+    ),
+    BuiltInMetric(
+        "mape",
+        _relative_error,
+        higher_is_better=False,
+        task="regression",
+        unbounded_loss=_relative_error,
+        constant=_relative_median,
+        traits=Traits(title="mape", bounds=(0, math.inf)),
     ),
     BuiltInMetric(
         "r2",

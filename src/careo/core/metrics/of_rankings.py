@@ -136,6 +136,7 @@ METRICS = (
         needs="score",
         task="classification",
         derivative=_average_precision_derivative,
+        decides_many_classes=True,
         traits=Traits(
             title="average_precision",
             bounds=(0, 1),

@@ -3,8 +3,10 @@
 import inspect
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import softmax
@@ -20,11 +22,13 @@ _ROWS = 100
 # How far the log odds of a class stand out, in a fair prediction and in a perfect one.
 _FAIR, _SURE = 1.0, 12.0
 
+_Own = TypeVar("_Own", bound=OwnMetric)
+
 
 def examined(metric: Metric, target: Target) -> OwnMetric:
     """The metric with its traits. One that cannot work on this target, or that points the wrong way, is refused."""
     _require_suited(metric, target)
-    trial = _Trial(target)
+    trial = Trial(target, with_decisions=metric.needs == "decision")
     as_written = OwnMetric(metric.name, metric.function, higher_is_better=metric.higher_is_better, needs=metric.needs)
     forms = [as_written]
     if target.n_classes == 2:
@@ -40,22 +44,29 @@ def examined(metric: Metric, target: Target) -> OwnMetric:
         if not sound:
             raise _upside_down(metric, target)
     chosen = sound[0] if sound else forms[0]
-    traits = Traits(
-        ranks=trial.ranks(chosen), is_total=trial.is_total(chosen), feels_class_mix=metric.needs == "prediction"
-    )
-    return replace(chosen, traits=traits)
+    return replace(chosen, traits=trial.traits(chosen))
 
 
-class _Trial:
+def as_observed(scorer: _Own, target: Target, *, keep_direction: bool = False) -> _Own:
+    """A scorer with its traits. In `cross_validate` its sign does no harm, so it is often wrong: trials settle it."""
+    trial = Trial(target, with_decisions=scorer.needs == "decision")
+    trial.require_a_score(scorer)
+    if not keep_direction and trial.prefers_wrong_predictions(scorer):
+        scorer = replace(scorer, higher_is_better=not scorer.higher_is_better)
+    return replace(scorer, traits=trial.traits(scorer))
+
+
+class Trial:
     """Some of the real targets, with perfect, fair and wrong predictions of them."""
 
-    def __init__(self, target: Target) -> None:
-        self._target, self._rng = target, np.random.default_rng(0)
-        self._rows = self._rng.choice(target.n_rows, min(_ROWS, target.n_rows), replace=False)
+    def __init__(self, target: Target, *, with_decisions: bool) -> None:
+        self._target, self._rng, self._with_decisions = target, np.random.default_rng(0), with_decisions
+        self._known: dict[tuple[Metric, Predictions, int], float] = {}
+        self.rows = self._rng.choice(target.n_rows, min(_ROWS, target.n_rows), replace=False)
         if target.classes is not None:
             one_of_each_class = np.unique(target.y, return_index=True)[1]
-            self._rows = np.concatenate([self._rows, one_of_each_class, one_of_each_class])
-        y = target.y[self._rows]
+            self.rows = np.concatenate([self.rows, one_of_each_class, one_of_each_class])
+        y = target.y[self.rows]
         shuffled = self._rng.permutation(y)
         if target.classes is None:
             self.perfect, self.fair = Predictions(y), Predictions(0.7 * y + 0.3 * shuffled)
@@ -67,19 +78,34 @@ class _Trial:
 
     def score(self, metric: Metric, predictions: Predictions, copies: int = 1) -> float:
         """NaN if the function refuses. Real predictions may suit it better, so that is no fault."""
-        sample = Sample(self._target, self._rows, np.full(len(self._rows), copies))
         try:
-            with warnings.catch_warnings(action="ignore"):
-                return float(metric.score(sample, predictions))
+            return self._score(metric, predictions, copies)
         except InputError:
             return math.nan
+
+    def require_a_score(self, metric: Metric) -> None:
+        """Raises if the function refuses even the safest predictions: it is then the target that it cannot score."""
+        if not math.isnan(self.score(metric, self.fair)):
+            return
+        if self._target.classes is not None:
+            self._score(metric, self.perfect)
+        else:
+            self._score(metric, Predictions(np.full(len(self.rows), self._target.y.mean())))
+
+    def traits(self, metric: Metric) -> Traits:
+        of_labels = metric.needs == "prediction"
+        return Traits(ranks=self.ranks(metric), is_total=self.is_total(metric), feels_class_mix=of_labels)
 
     def prefers_wrong_predictions(self, metric: Metric) -> bool:
         """All of them: a metric such as the mean prediction is beyond the perfect one's on one side only."""
         perfect = self.score(metric, self.perfect)
-        wrong = [score for each in self.wrong if not math.isnan(score := self.score(metric, each))]
-        is_better = [metric.sign * (perfect - score) > 0 and not _is_same(perfect, score) for score in wrong]
-        return bool(wrong) and all(is_better)
+        scored = False
+        for predictions in self.wrong:
+            if not math.isnan(score := self.score(metric, predictions)):
+                if not metric.sign * (perfect - score) > 0 or _is_same(perfect, score):
+                    return False
+                scored = True
+        return scored
 
     def tells_apart(self, metric: Metric) -> bool:
         return metric.sign * (self.score(metric, self.wrong[0]) - self.score(metric, self.perfect)) > 0
@@ -94,13 +120,23 @@ class _Trial:
             return False
         first_class = np.arange(self._target.n_classes) == 0
         squeezed = replace(self.fair, probability=0.3 * self.fair.probability + 0.7 * first_class)
+        if self.fair.decision is not None:
+            squeezed = replace(squeezed, decision=0.3 * self.fair.decision + 0.7 * (2 * first_class - 1))
         return _is_same(self.score(metric, squeezed), self.score(metric, self.fair)) and self.tells_apart(metric)
+
+    def _score(self, metric: Metric, predictions: Predictions, copies: int = 1) -> float:
+        if (metric, predictions, copies) not in self._known:
+            sample = Sample(self._target, self.rows, np.full(len(self.rows), copies))
+            with warnings.catch_warnings(action="ignore"):
+                self._known[metric, predictions, copies] = float(metric.score(sample, predictions))
+        return self._known[metric, predictions, copies]
 
     def _favouring(self, classes: Ints, log_odds: float) -> Predictions:
         noise = self._rng.normal(size=(len(classes), self._target.n_classes))
         favoured = classes[:, None] == np.arange(self._target.n_classes)
         probability: Floats = softmax(log_odds * favoured + noise, axis=1)
-        return Predictions(probability.argmax(axis=1), probability)
+        decision = np.log(probability) - np.log(probability).mean(axis=1, keepdims=True)
+        return Predictions(probability.argmax(axis=1), probability, decision if self._with_decisions else None)
 
 
 def _is_same(first: float, second: float) -> bool:
@@ -114,20 +150,29 @@ def _is_plain_scikit_learn(metric: Metric) -> bool:
         if not function.keywords.keys().isdisjoint({"pos_label", "labels"}):
             return False
         function = function.func
+    return is_scikit_learns(function)
+
+
+def is_scikit_learns(function: Any) -> bool:
     return str(getattr(function, "__module__", "")).startswith("sklearn.")
 
 
 def _require_suited(metric: Metric, target: Target) -> None:
     if metric.needs != "prediction" and target.classes is None:
         raise InputError(f'the metric "{metric.name}" needs a {metric.needs}, which only classifiers give.')
-    if target.weights is not None:
-        try:
-            inspect.signature(metric.function).bind(None, None, sample_weight=None)
-        except TypeError:
-            raise InputError(
-                f'the rows have weights, but the metric "{metric.name}" takes none. '
-                "Give its function a sample_weight argument."
-            ) from None
+    require_weights_taken(metric.name, partial(metric.function, None, None), target)
+
+
+def require_weights_taken(name: str, call: Callable[..., Any], target: Target) -> None:
+    """`call` has all its positional arguments."""
+    if target.weights is None:
+        return
+    try:
+        inspect.signature(call).bind_partial(sample_weight=None)
+    except (TypeError, ValueError):
+        raise InputError(
+            f'the rows have weights, but the metric "{name}" takes none. Give its function a sample_weight argument.'
+        ) from None
 
 
 def _upside_down(metric: Metric, target: Target) -> InputError:
