@@ -57,8 +57,12 @@ def _each_column(X: Any) -> Iterator["pd.Series[Any]"]:
 
 def _matrix_roles(X: Array, names: Sequence[Hashable]) -> list[Role]:
     """A few rows clear nearly every column, which spares a pass over each."""
-    with np.errstate(all="ignore"):
-        suspect = np.zeros(X.shape[1], bool) if X.dtype.kind != "f" else ~np.isfinite(np.ones(len(X), X.dtype) @ X)
+    suspect = np.zeros(X.shape[1], bool)
+    if X.dtype.kind == "f":
+        # One product shows which columns hold a NaN or an infinity.
+        with np.errstate(all="ignore"):
+            column_sums = np.ones(len(X), X.dtype) @ X
+        suspect = ~np.isfinite(column_sums)
     probes = X[:: max(1, len(X) // _PROBES)]
     flat = np.flatnonzero((probes == X[0]).all(axis=0) & ~suspect)
     if X.dtype.kind != "b" and len(X) >= _FEWEST_TO_TELL:

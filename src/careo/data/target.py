@@ -116,7 +116,9 @@ def as_vector(values: Any, argument: str) -> Array:
 def blank(values: Array) -> Bools:
     if values.dtype.kind in "OU":
         codes, distinct = pd.factorize(values.astype(object))
-        return np.array([isinstance(each, str) and not each.strip() for each in distinct] + [True])[codes]
+        is_blank = [isinstance(each, str) and not each.strip() for each in distinct]
+        # A missing value has the code -1, and so takes the last entry.
+        return np.array([*is_blank, True])[codes]
     return pd.isna(values)
 
 

@@ -64,7 +64,8 @@ def export(
     """
     wanted = {"splits": splits, "predictions": predictions, "scores": scores}
     paths = {key: table_path(path) for key, path in wanted.items() if path is not None}
-    if not paths or len({path.resolve() for path in paths.values()}) < len(paths):
+    distinct_files = {path.resolve() for path in paths.values()}
+    if not paths or len(distinct_files) < len(paths):
         raise InputError("name a file of its own for each table that you want: splits, predictions or scores.")
     run = run_of(result)
     known = known_rows(run) if paths.keys() != {"scores"} else np.zeros(0, dtype=bool)
@@ -217,7 +218,9 @@ def prediction_tables(run: Run) -> Iterator[pa.Table]:
     pieces = (piece.predictions for name in run.names for piece in run.store.pieces(name))
     kinds = {kind for each in pieces if each for kind, values in vars(each).items() if values is not None}
     reasons = {(each.model, split): each.message for each in run.incidents("failure") for split in each.splits}
-    has_gaps = bool(reasons) or (not seeds and not all(part.completed.all() for part in parts))
+    is_complete = all(part.completed.all() for part in parts)
+    # Models may have different numbers of seeds, which is no gap.
+    has_gaps = bool(reasons) or not (seeds or is_complete)
     for name in run.names:
         for part in parts:
             split = np.repeat(np.arange(len(part.plan)), part.plan.test_sizes)
@@ -232,7 +235,10 @@ def prediction_tables(run: Run) -> Iterator[pa.Table]:
             if has_gaps:
                 columns["failure"] = pa.array(why, pa.string()).take(split)
             table = pa.table(columns)
-            yield table.filter(np.array([each != NOT_RUN for each in why])[split]) if seeds else table
+            if seeds:
+                was_run = np.array([each != NOT_RUN for each in why])
+                table = table.filter(was_run[split])
+            yield table
 
 
 def score_table(run: Run) -> pa.Table:

@@ -114,7 +114,11 @@ def from_predictions(
     if into is not None and not (splits is None and store is None and metrics is None):
         raise InputError("a run that gains models keeps its splits, metrics and folder. Leave those options out.")
     named = _columns(y="truth" if truth is None else truth, groups=groups, time=time, weights=sample_weight)
-    base = run_of(into) if into is not None else run_of(splits) if _is_run(splits) else None
+    base = None
+    if into is not None:
+        base = run_of(into)
+    elif _is_run(splits):
+        base = run_of(splits)
     dialect = Dialect(sep, decimal, header, skip, sheet, dates, encoding, as_texts(na), as_texts(text))
     options = SheetOptions(dialect, as_texts(drop))
     tables = Tables(table, "prediction", row, named, base or splits, data, options)

@@ -72,9 +72,10 @@ def from_cv_results(sheet: Sheet, metric: str | None) -> tuple[Sheet, str | None
 def in_long_form(sheet: Sheet, truth: str, reserved: Sequence[str]) -> Sheet:
     """With careo's names for the columns, where the table is one that another tool writes."""
     columns = set(sheet.frame.columns)
-    if {"pred", "obs"} <= columns and not columns.isdisjoint({"rowIndex", "Resample"}):
+    n_class_columns = sum(name.startswith(".pred_") for name in columns)
+    if {"pred", "obs"} <= columns and columns & {"rowIndex", "Resample"}:
         sheet = _from_caret(sheet, truth, reserved)
-    elif not columns.isdisjoint({".pred", ".pred_class"}) or sum(name.startswith(".pred_") for name in columns) > 1:
+    elif columns & {".pred", ".pred_class"} or n_class_columns > 1:
         sheet = _from_tidymodels(sheet, reserved)
     return _with_class_columns(sheet, truth, reserved)
 
@@ -115,7 +116,8 @@ def _from_caret(sheet: Sheet, truth: str, reserved: Sequence[str]) -> Sheet:
 
 def _from_tidymodels(sheet: Sheet, reserved: Sequence[str]) -> Sheet:
     frame = _with_rows_from_zero(sheet.frame, ".row", reserved)
-    if resample := [name for name in ("id", "id2") if name in frame and name not in reserved and ".row" in sheet.frame]:
+    resample = [name for name in ("id", "id2") if name in frame and name not in reserved]
+    if resample and ".row" in sheet.frame:
         frame = frame.assign(split=frame[resample].astype(str).agg(" ".join, axis=1)).drop(columns=resample)
     if "wflow_id" in frame:
         frame = frame.assign(model=frame["wflow_id"]).drop(columns="wflow_id")
@@ -132,7 +134,8 @@ def _with_class_columns(sheet: Sheet, truth: str, reserved: Sequence[str]) -> Sh
     """Columns that add up to 1, and are named for the classes, are one model's probabilities."""
     frame, truth_column = sheet.frame, sheet.find(truth)
     fractional = [name for name, kind in frame.dtypes.items() if kind.kind == "f" and name not in reserved]
-    if truth_column is None or len(fractional) < 2 or any(str(name).startswith("proba_") for name in fractional):
+    has_our_names = any(str(name).startswith("proba_") for name in fractional)
+    if truth_column is None or len(fractional) < 2 or has_our_names:
         return sheet
     labels = [str(label) for label in pd.unique(frame[truth_column].dropna())[: len(fractional) + 1]]
     by_stem: dict[str, dict[str, str]] = {}

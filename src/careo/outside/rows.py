@@ -56,7 +56,9 @@ def by_row(sources: Sequence[RowSource], column: str, ids: Array) -> "pd.Series[
             f"{examples(ids[np.unique(source.rows[lines])])}. An id must stand for the same row in every split and "
             "for every model, so it cannot be a position within a test set."
         )
-    return values.iloc[line[line >= 0]].set_axis(np.flatnonzero(line >= 0)).reindex(range(len(ids)))
+    described = np.flatnonzero(line >= 0)
+    by_position = values.iloc[line[described]].set_axis(described)
+    return by_position.reindex(range(len(ids)))
 
 
 def require_same_truth(source: RowSource, column: str, target: Target, known: Bools) -> None:
@@ -69,7 +71,9 @@ def require_same_truth(source: RowSource, column: str, target: Target, known: Bo
         same = np.isclose(numbers(values), target.y, rtol=_SAME_NUMBER, atol=1e-4 * target.y.std())
     else:
         same = label_codes(values, target.classes) == target.y
-    if len(rows := np.flatnonzero(~same & known & values.notna().to_numpy())):
+    known_to_both = known & values.notna().to_numpy()
+    rows = np.flatnonzero(known_to_both & ~same)
+    if len(rows):
         raise InputError(
             f"{source.sheet.name} has another truth than expected for rows {examples(target.row_ids[rows])}: "
             f"{quoted(values.iloc[rows[0]])} instead of {quoted(target.decode(target.y[rows[0]]))} in the first. "

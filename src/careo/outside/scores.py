@@ -96,7 +96,9 @@ def read_scores(
         require_rivals(sheet, names, metric_name)
     values = np.column_stack([numbers(frame[name]) for name in names])
     for name, own in zip(names, values.T, strict=True):
-        if (faulty := ~np.isfinite(own) & ~blank(frame[name].to_numpy(object))).any():
+        is_blank = blank(frame[name].to_numpy(object))
+        faulty = ~np.isfinite(own) & ~is_blank
+        if faulty.any():
             raise InputError(
                 f"{quoted(name)} has {quoted(frame[name].iloc[faulty.argmax()])} for "
                 f"{quoted(list(labels)[faulty.argmax()])}, which is no finite score. Correct it, or use --drop. If "

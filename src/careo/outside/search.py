@@ -120,7 +120,11 @@ def _plan(search: Any, X: Any, y: Any, groups: Any) -> SplitPlan:
         raise InputError(f"the search drew unequal groups without a seed, so its sizes are unknown. {_BY_HAND}")
     if getattr(search, "resource", None) == "n_samples":
         share = search.n_resources_[-1] / n
-        pairs = [(train[: int(share * len(train))], test[: int(share * len(test))]) for train, test in pairs]
+
+        def shortened_by_halving(rows: Any) -> Any:
+            return rows[: int(share * len(rows))]
+
+        pairs = [(shortened_by_halving(train), shortened_by_halving(test)) for train, test in pairs]
     return SplitPlan(tuple(Split(n, test, train) for train, test in pairs))
 
 

@@ -110,7 +110,8 @@ def distinct(values: Ints) -> tuple[Ints, Ints]:
     offsets, present = values.astype(np.intp, copy=False), np.zeros(high - low + 1, dtype=bool)
     offsets = offsets - low if low else offsets
     present[offsets] = True
-    return offsets if present.all() else (present.cumsum() - 1)[offsets], np.flatnonzero(present) + low
+    codes = offsets if present.all() else (present.cumsum() - 1)[offsets]
+    return codes, np.flatnonzero(present) + low
 
 
 def locate(keys: Array, known: Array) -> Ints:

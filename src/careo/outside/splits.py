@@ -107,7 +107,10 @@ class SplitLayout:
 def layout_of_splits(sheet: Sheet, keys: tuple[Ints, Array]) -> SplitLayout:
     """From lines of `split`, `row` and `set`. Where no training rows are listed, they are the other rows."""
     rows, ids = keys
-    codes, labels = sheet.keys("split") if sheet.find("split") else (np.zeros(len(rows), dtype=int), np.zeros(1, int))
+    if sheet.find("split"):
+        codes, labels = sheet.keys("split")
+    else:
+        codes, labels = np.zeros(len(rows), dtype=int), np.zeros(1, dtype=int)
     sets = _sets(sheet) if sheet.find("set") else np.full(len(rows), _TEST)
     # One sort puts the lines in order of split, set and row.
     cells = np.sort((codes * _N_SETS + sets) * len(ids) + rows)

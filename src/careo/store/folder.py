@@ -133,7 +133,8 @@ class Writer:
         if set_aside := [layout.describe_model(*each) for each in self.imported if each[0].name not in in_use]:
             content["set_aside"] = set_aside
         before = self._before or {}
-        if finished and not self._store.has_new_work and all(before.get(k) == v for k, v in content.items()):
+        is_as_before = all(before.get(key) == value for key, value in content.items())
+        if finished and is_as_before and not self._store.has_new_work:
             self._store.attachments = before["attached"] | self._store.attachments
         self._manifest = {"format": layout.FORMAT, "origin": run.origin, **content, "notes": run.notes}
         self._manifest["attached"] = deepcopy(self._store.attachments)
@@ -163,10 +164,14 @@ class Writer:
         return [line for _, line in sound]
 
 
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
+
+
 @contextmanager
 def write_run(folder: Folder) -> Iterator[Writer]:
     path = _absolute(folder)
-    if path.exists() and not _is_ours(path) and (not path.is_dir() or any(path.iterdir())):
+    if path.exists() and not _is_ours(path) and not _is_empty_folder(path):
         raise InputError(f"{folder} already exists and is not a careo run. Choose a new or empty folder.")
     layout.read_manifest(path)  # Refuses a newer format before anything is touched.
     with writing_to(path, "Choose another folder."):

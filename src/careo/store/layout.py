@@ -137,7 +137,9 @@ def write_splits(folder: Path, plan: SplitPlan) -> None:
         _write_end_to_end(archive, "test", [split.test for split in splits])
         _write_end_to_end(archive, "test_sizes", [np.array([len(split.test) for split in splits])])
         _write_end_to_end(archive, "train", [rows for rows in trains if rows is not None])
-        _write_end_to_end(archive, "train_sizes", [np.array([-1 if rows is None else len(rows) for rows in trains])])
+        # -1 stands for all the other rows, in order.
+        train_sizes = np.array([-1 if rows is None else len(rows) for rows in trains])
+        _write_end_to_end(archive, "train_sizes", [train_sizes])
 
 
 def read_splits(folder: Path, manifest: dict[str, Any], n_rows: int) -> SplitPlan:

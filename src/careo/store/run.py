@@ -142,7 +142,8 @@ class Run:
         """The weight of the rows behind one score, on average. Without weights, their number."""
         plan, weights, pools = self.plan, self.target.weights, self.pools(metric)
         total = plan.offsets[-1] if weights is None else weights[plan.test_rows].sum()
-        return float(total / (len(plan) if pools is None else pools[-1] + 1))
+        n_scores = len(plan) if pools is None else pools[-1] + 1
+        return float(total / n_scores)
 
     def is_defined(self, metric: Metric) -> Bools:
         """For each split, whether its test rows allow a score."""

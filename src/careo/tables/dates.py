@@ -86,7 +86,8 @@ def _parse(words: "pd.Series[str]", order: Order) -> tuple[Array, Bools]:
         if not len(left):
             break
         word = words.iloc[left[0]]
-        form = next((form for form in _formats(order) if _fits(word, form)), None) if is_date(word) else None
+        candidates = _formats(order) if is_date(word) else []
+        form = next((form for form in candidates if _fits(word, form)), None)
         if form:
             times[left] = _in_utc(words.iloc[left], form)
             lacks_century[left] = ("%y" in form) & ~np.isnat(times[left])

@@ -203,7 +203,8 @@ def _names(header: Row, rows: Sequence[Row], width: int, sep: str) -> list[str]:
         names = names[1:]
     elif names[0].startswith("# ") and not names[0].startswith(("# of", "# de")):
         names[0] = names[0][2:]
-    if len(names) == width - 1 and any(row[width - 1 : width] not in ([], [""]) for row in rows):
+    is_last_column_used = any(len(row) >= width and row[width - 1] for row in rows)
+    if len(names) == width - 1 and is_last_column_used:
         # R writes no name above its row names, which are all different. Anything else is refused as ragged.
         first_cells = [row[0] for row in rows]
         are_counts_or_words = all(re.fullmatch(r"\d+|\D.*", cell) for cell in first_cells)
@@ -256,7 +257,10 @@ def _parse_regular(body: pa.Buffer, sep: str, width: int, n_named: int, n_lines:
     columns = table.columns
     if table.num_rows != n_lines or any(column.null_count < n_lines for column in columns[n_named:]):
         return None
-    return None if sep == " " and any(column.null_count for column in columns) else columns[:n_named]
+    # Arrow takes a run of spaces for empty values.
+    if sep == " " and any(column.null_count for column in columns):
+        return None
+    return columns[:n_named]
 
 
 def _parse_any(body: pa.Buffer, sep: str, width: int, first_line: int, name: str) -> tuple[list[pa.ChunkedArray], Ints]:
@@ -273,7 +277,9 @@ def _parse_any(body: pa.Buffer, sep: str, width: int, first_line: int, name: str
             number = first_line + last - len(pending)
             if len(pending) > 1:
                 _require_closed_quotes(pending, sep, f"line {number} of {name}")
-            if any(row) and not (len(row) != width and row[0].startswith("#")):
+            is_empty = not any(row)
+            is_comment = not is_empty and len(row) != width and row[0].startswith("#")
+            if not is_empty and not is_comment:
                 if len(row) < width or any(row[width:]):
                     raise InputError(
                         f"line {number} of {name} has {len(row)} values where {width} were expected: "

@@ -45,7 +45,9 @@ def find_layout(rows: Sequence[Row], dialect: Dialect, *, above: int = 0, spaced
     if dialect.header is not None and dialect.header != (header is not None):
         header, start = (start, start + 1) if header is None else (None, header)
     guesses = []
-    if n_titles := sum(i < (start if header is None else header) for i in filled):
+    top_of_table = start if header is None else header
+    n_titles = sum(i < top_of_table for i in filled)
+    if n_titles:
         guesses.append(Note("reading.guess.above", {"count": n_titles}))
     if header is None and dialect.header is None:
         guesses.append(Note("reading.guess.no_header"))

@@ -138,7 +138,9 @@ def _floor(gap: float, metric: str, target: Target) -> tuple[float, float]:
         return least_error, gap
     # Below: entropy is at least that of collisions. Above: Fano's inequality, which Jensen's tightens for two classes.
     error = least_error if classes == 2 else capped
-    return -np.log1p(-capped), entr(error) + entr(1 - error) + error * np.log(classes - 1)
+    collision_entropy = -np.log1p(-capped)
+    fano_bound = entr(error) + entr(1 - error) + error * np.log(classes - 1)
+    return collision_entropy, fano_bound
 
 
 def _crossed(codes: Ints, others: Ints) -> Ints:

@@ -90,7 +90,8 @@ def _of_neighbours(model: Any, X: Any, y: Floats) -> Hat | None:
         # A row is at no distance from itself, so it shares all of the weight with its copies.
         weights = (distances == distances[:, :1]).astype(np.float64)
     weights /= weights.sum(axis=1, keepdims=True)
-    return Hat(weights[neighbours == np.arange(len(y))[:, None]].sum(), np.square(weights).sum())
+    is_the_row_itself = neighbours == np.arange(len(y))[:, None]
+    return Hat(weights[is_the_row_itself].sum(), np.square(weights).sum())
 
 
 _READERS = {

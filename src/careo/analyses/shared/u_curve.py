@@ -39,6 +39,8 @@ def u_curves(models: Sequence[ModelInfo], test: Estimate, train: Floats) -> list
 def _start_of_overfitting(test: Estimate, train: Floats) -> int | None:
     def is_shown_worse(rung: int, best: int) -> bool:
         # A few wild fits swell the standard error as much as the error itself, so a doubled error counts in any case.
-        return bool((test[rung] - test[best]).low > 0 or test.value[rung] > 2 * test.value[best])
+        has_doubled = test.value[rung] > 2 * test.value[best]
+        rise = test[rung] - test[best]
+        return bool(rise.low > 0 or has_doubled)
 
     return start_of_overfitting(test.value, train, is_shown_worse)
