@@ -64,6 +64,7 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
+            extensions: [docs/hooks.py]
             inherited_members: true
             separate_signature: true
             show_bases: false

@@ -1,5 +1,7 @@
 """For MkDocs: fills api.md with an entry for every public name."""
 
+import griffe
+
 import careo
 
 FIRST = ["compare", "Comparison"]
@@ -17,3 +19,15 @@ def entry(name):
     # Metric's methods serve the package, and are not promised.
     options = "\n    options: {members: false, inherited_members: false}" if name == "Metric" else ""
     return f"::: careo.{name}{options}"
+
+
+class DefaultsFromSignatures(griffe.Extension):
+    """Griffe would give parameters that are described together the default of the first."""
+
+    def on_function(self, *, func, **_):
+        sections = func.docstring.parsed if func.docstring else []
+        for section in sections:
+            if section.kind is griffe.DocstringSectionKind.parameters:
+                for described in section.value:
+                    if described.name in func.parameters and not described.name.startswith("*"):
+                        described.value = func.parameters[described.name].default
