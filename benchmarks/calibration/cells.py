@@ -64,6 +64,11 @@ def voters(*ks):
     return {f"{k}-NN": KNeighborsClassifier(k) for k in ks}
 
 
+def positive_numbers(rng, n):
+    data = Surface(3, 0.4)(rng, n)
+    return data | {"y": np.exp(data["y"] / 4)}
+
+
 def f2(y_true, y_pred):
     return 5 * (y_true @ y_pred) / (4 * y_true.sum() + y_pred.sum())
 
@@ -75,6 +80,7 @@ THREE, FIVE = (1 / 3,) * 3, (0.35, 0.25, 0.2, 0.12, 0.08)
 CHANCES = ("log_loss", "brier", "auc")
 RANKS = ("error", "auc", "f1")
 SIZES = ("mse", "mae")
+SHARES = ("precision", "recall", "specificity", "mcc", "kappa")
 
 SETTLING = [
     Cell("classes", Gaussians(0.85), 150, classifiers(1, 9), (*RANKS, "average_precision")),
@@ -108,6 +114,10 @@ REPORTED = [
     Cell("5% positives", Gaussians(1, 4, RARER), 1500, classifiers(1, 5), (*RANKS, "balanced_accuracy")),
     Cell("three classes", Gaussians(1.8, 4, THREE), 150, classifiers(1, 7), ("error", "f1")),
     Cell("five classes", Gaussians(2.2, 6, FIVE), 600, classifiers(1, 9), ("error", "f1", "balanced_accuracy")),
+    Cell("shares", Gaussians(0.8, 3), 150, classifiers(1, 7), SHARES),
+    Cell("shares, 10% positives", Gaussians(1.1, 3, RARE), 400, classifiers(1, 5), SHARES),
+    Cell("shares, three classes", Gaussians(1.8, 4, THREE), 200, classifiers(1, 7), SHARES),
+    Cell("positive numbers", positive_numbers, 200, regressors(1, 7), ("mape",)),
     Cell("probabilities", Gaussians(0.6, 3, stretch=1.5), 100, densities(), CHANCES),
     Cell("probabilities, 10% positives", Gaussians(0.7, 5, RARE, stretch=1.5), 800, densities(), CHANCES),
     Cell("probabilities, three classes", Gaussians(1.5, 4, THREE, stretch=1.5), 300, densities(), CHANCES[:2]),

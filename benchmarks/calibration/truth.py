@@ -11,8 +11,12 @@ _FROM_PREDICTIONS = {
     "mse": metrics.mean_squared_error,
     "rmse": metrics.root_mean_squared_error,
     "mae": metrics.mean_absolute_error,
+    "mape": metrics.mean_absolute_percentage_error,
     "r2": metrics.r2_score,
+    "mcc": metrics.matthews_corrcoef,
+    "kappa": metrics.cohen_kappa_score,
 }
+_OF_POSITIVES = {"f1": metrics.f1_score, "precision": metrics.precision_score, "recall": metrics.recall_score}
 
 
 def name_of(metric):
@@ -39,8 +43,11 @@ def _score(metric, fitted, test, predicted):
         return metric.function(y, predicted)
     if metric in _FROM_PREDICTIONS:
         return _FROM_PREDICTIONS[metric](y, predicted, sample_weight=test.get("sample_weight"))
-    if metric == "f1":
-        return metrics.f1_score(y, predicted, average="binary" if y.max() == 1 else "macro")
+    if metric in _OF_POSITIVES:
+        return _OF_POSITIVES[metric](y, predicted, average="binary" if y.max() == 1 else "macro", zero_division=0)
+    if metric == "specificity":
+        negatives = metrics.multilabel_confusion_matrix(y, predicted, labels=[1] if y.max() == 1 else None)[:, 0]
+        return np.mean(negatives[:, 0] / negatives.sum(axis=1))
     if metric in ("log_loss", "brier"):
         return (metrics.log_loss if metric == "log_loss" else metrics.brier_score_loss)(y, fitted.predict_proba(X))
     ranks = fitted.decision_function(X) if hasattr(fitted, "decision_function") else fitted.predict_proba(X)[:, 1]

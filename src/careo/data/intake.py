@@ -64,6 +64,9 @@ def make_dataset(
     X = containers.as_features(X)
     if sample_weight is None and isinstance(X, pd.DataFrame) and X.attrs.get(WEIGHTS) in X.columns:
         sample_weight = X.attrs[WEIGHTS]
+    y_is_column = getattr(y, "shape", ())[1:] == (1,)
+    if y_is_column and isinstance(y, pd.DataFrame):
+        y = y.iloc[:, 0]
     given = {"y": y, "groups": groups, "time": time, "sample_weight": sample_weight}
     given = {key: value for key, value in given.items() if value is not None}
     derived = DerivedKeys.taken_from(given, X)
@@ -118,7 +121,7 @@ def make_dataset(
         name=name,
         rows=rows,
     )
-    passed = replace(passed, y_type=type_of_y(vectors["y"], target), y_is_column=len(getattr(y, "shape", ())) == 2)
+    passed = replace(passed, y_type=type_of_y(vectors["y"], target), y_is_column=y_is_column)
     target = replace(target, is_series=hasattr(X if "y" in named else y, "iloc"), passed=passed)
     if stored_positive is not None and target.positive_was_guessed and stored_positive != target.positive:
         target = replace(target, positive=stored_positive, positive_was_guessed=False)

@@ -10,8 +10,8 @@ from careo.core.errors import InputError
 from careo.core.names import folded
 from careo.tables.dialect import Dialect
 from careo.tables.limits import require_shape, require_size
-from careo.tables.numbers import masked
 from careo.tables.source import Source
+from careo.tables.typed_files import finished
 
 _MOST_BLOCKS = 100
 
@@ -49,7 +49,4 @@ def read_parquet(source: Path | bytes, name: str, dialect: Dialect) -> pd.DataFr
         frame = table.to_pandas(date_as_object=False, split_blocks=about.num_columns < _MOST_BLOCKS)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
         raise InputError(f"{name} cannot be read as Parquet ({error}). Save or download it again.") from None
-    if not len(frame):
-        raise InputError(f"{name} has no rows of data. Check that it was saved whole.")
-    frame = frame.reset_index(drop=not any(frame.index.names) or frame.index.name in frame).rename(columns=str)
-    return masked(frame, [each for each in dialect.na if each]) if any(dialect.na) else frame
+    return finished(frame, name, dialect)

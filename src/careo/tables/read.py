@@ -18,13 +18,16 @@ from careo.tables.dates import Order
 from careo.tables.delimited import read_delimited, split_lone_column
 from careo.tables.dialect import MAYBE_GAPS, WEIGHTS, Dialect
 from careo.tables.grid import Grid
+from careo.tables.json_lines import is_json_lines, read_json_lines
 from careo.tables.numbers import Mark
 from careo.tables.parquet import is_parquet, parquet_path, read_parquet
-from careo.tables.source import Source, as_utf8, content_of, name_of
+from careo.tables.source import Source, as_utf8, content_of, name_of, refuse_other_formats
+from careo.tables.typed_files import format_of, read_typed
 
 _LOG = logging.getLogger(__name__)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_MARKUP = re.compile(rb'\s*(?:\[\s*[{\[]|\{\s*"|<(?i:\?xml|!doctype|html|table))')
+_JSON = re.compile(rb'\s*(?:\[\s*[{\[]|\{\s*")')
+_MARKUP = re.compile(rb"\s*<(?i:\?xml|!doctype|html|table)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,8 @@ def read_table(
     Parameters
     ----------
     path : str, path or file object
-        Delimited text, a workbook, Parquet or ARFF, compressed or not. "-" is standard input.
+        Delimited text, a workbook, JSON Lines, Parquet, Feather, ARFF, Stata, SAS or SPSS, compressed or not.
+        "-" is standard input.
     sep : str, optional
         The separator: one character, "tab" or "space".
     decimal : "." or ",", optional
@@ -129,6 +133,9 @@ def _open(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
         from careo.tables.workbook import read_workbook
 
         return split_lone_column(read_workbook(content, name, dialect), dialect)
+    if kind := format_of(content):
+        return Reading(name, *read_typed(kind, content, name, dialect))
+    refuse_other_formats(content, name)
     data, encoding = as_utf8(content, name, dialect.encoding)
     del content
     data = data.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\x1a")
@@ -136,13 +143,16 @@ def _open(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
         data = data.replace(old, new) if old[:1] in data else data
     if not data or data.isspace():
         raise InputError(f"{name} is empty. Check that it was saved whole.")
-    if _MARKUP.match(data):
-        raise InputError(f"{name} is JSON, XML or HTML. Save it as CSV, a workbook, Parquet or ARFF.")
-    grid = (
-        read_arff(data.decode(), name)
-        if is_arff(data)
-        else split_lone_column(read_delimited(data, name, dialect), dialect)
-    )
+    if is_json_lines(data):
+        grid = read_json_lines(data, name)
+    elif _JSON.match(data):
+        raise InputError(f"{name} is JSON, but not with one object on each line. Save it as JSON Lines, or as CSV.")
+    elif _MARKUP.match(data):
+        raise InputError(f"{name} is XML or HTML, which careo does not read. Save it as CSV or as a workbook.")
+    elif is_arff(data):
+        grid = read_arff(data.decode(), name)
+    else:
+        grid = split_lone_column(read_delimited(data, name, dialect), dialect)
     if dialect.encoding is None and encoding != "utf_8":
         return replace(grid, guesses=(Note(f"reading.guess.{encoding}"), *grid.guesses))
     return grid

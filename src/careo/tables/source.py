@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import math
+import re
 import sys
 import zipfile
 import zlib
@@ -30,6 +31,23 @@ _UNPACKERS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\x28\xb5\x2f\xfd",): lambda packed: pa.CompressedInputStream(packed, "zstd"),
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_OTHER_FORMATS = {
+    rb"\x80[\x02-\x05][\x95c}\](]": "a pickle",
+    rb"\x89HDF\r\n": "an HDF5 file",
+    rb"SQLite format 3\0": "an SQLite database",
+    rb"(?s).{8}DUCK[^\0]\0\0": "a DuckDB database",
+    rb"(?s)\0\x01\0\0Standard (Jet|ACE) DB": "an Access database",
+    rb"RD[AX][23]\n|X\n\0\0\0[\x02\x03]": "an R data file",
+    rb"\x93NUMPY": "a NumPy array",
+    rb"MATLAB \d\.\d MAT-file": "a MATLAB file",
+    rb"ORC[^\x20-\x7e]+\0": "an ORC file",
+    rb"Obj\x01": "an Avro file",
+    rb"%PDF-": "a PDF",
+    rb"\x89PNG|\xff\xd8\xff": "a picture",
+    rb"HEADER RECORD\*{7}LIBV8": "a SAS transport file of version 8",
+    rb"\*\*COMPRESSED\*\*": "a SAS CPORT file",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive",
+}
 
 
 def name_of(source: Source) -> str:
@@ -52,6 +70,12 @@ def content_of(source: Source) -> bytes:
         raise InputError(f"{name} cannot be unpacked ({error}). Save or download it again.") from None
 
 
+def refuse_other_formats(content: bytes, name: str) -> None:
+    for start, kind in _OTHER_FORMATS.items():
+        if re.match(start, content[:100]):
+            raise InputError(f"{name} is {kind}, which careo does not read. Save the table as CSV or Parquet.")
+
+
 def as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
     """The text in the form that the parsers take, and the encoding that it was in."""
     encodings = [encoding.lower().removesuffix("-sig")] if encoding else ["utf_8", "utf_16", "cp1252"]
@@ -61,7 +85,7 @@ def as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, str
         content, cp_isolation=encodings, steps=1, chunk_size=1, threshold=math.inf, preemptive_behaviour=False
     ).best()
     if match is None and b"\0" in content and not encoding:
-        raise InputError(f"{name} is not text, nor a workbook or Parquet. Save it as one, or name its --encoding.")
+        raise InputError(f"{name} is not text, nor a table that careo reads. Save it as CSV, or name its --encoding.")
     if match is None:
         raise InputError(
             f"the encoding of {name} is not {quoted(encoding) if encoding else 'UTF-8, UTF-16 or Windows-1252'}, or "
