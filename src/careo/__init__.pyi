@@ -40,3 +40,5 @@ from .store.run import Incident as Incident
 from .tables.read import read_table as read_table
 
 __version__: str
+from .models.estimators.forest import ForestClassifier as ForestClassifier
+from .models.estimators.forest import ForestRegressor as ForestRegressor

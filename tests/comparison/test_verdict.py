@@ -25,7 +25,7 @@ def test_a_clear_verdict_says_who_by_how_much_and_for_what():
         r"line is best, with MSE \d\.\d\d \(95% interval \d\.\d\d to \d\.\d\d\)\. twin gives identical", text
     )
     assert re.search(r"line beats mean by \d\.\d \(\d\.\d to \d\.\d\): mean has \d\.\d times the MSE", text)
-    assert "these 3 models when trained on 135 rows, from 30 splits of these 150 rows" in text
+    assert "these 3 models when trained on 135 rows, from 20 splits of these 150 rows" in text
     assert "Undecided" not in text
 
 

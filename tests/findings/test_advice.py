@@ -92,7 +92,8 @@ def test_a_large_lead_over_few_windows_is_not_blamed_on_the_features():
 
 
 @pytest.mark.parametrize(("options", "suited"), [({}, "auc"), ({"metrics": "accuracy"}, "balanced_accuracy")])
-def test_a_rare_class_gets_a_ranking_that_suits_it(worded, rng, options, suited):
+def test_a_rare_class_gets_a_ranking_that_suits_it(worded, rng, monkeypatch, options, suited):
+    monkeypatch.setattr("careo.execution.schedule.MOST_PROBABILITIES_KEPT", 0)
     X = rng.normal(size=(1000, 2))
     y = X[:, 0] + rng.normal(size=1000) > 2.66
     result = careo.compare("baseline,lda,knn", X, y, cv=5, **options)

@@ -17,15 +17,31 @@ def advice(result):
 
 
 def test_unstable_models_get_more_repeats_of_the_same_sequence(numbers):
-    stable, unstable = (careo.compare(models, *numbers) for models in ("linear", ["linear", "knn:k=1,2,3"]))
-    assert len(stable.scores()) == 30 < len(unstable.scores()) <= 100
-    pd.testing.assert_series_equal(stable.scores()["linear"], unstable.scores()["linear"][:30])
-    again = careo.compare(["linear", "knn:k=1,2,3"], *numbers, n_jobs=1, engine="refit")
+    stable, unstable = (careo.compare(models, *numbers) for models in ("linear", ["linear", "tree:depth=6,none"]))
+    assert len(stable.scores()) == 20 < len(unstable.scores()) <= 100
+    pd.testing.assert_series_equal(stable.scores()["linear"], unstable.scores()["linear"][:20])
+    again = careo.compare(["linear", "tree:depth=6,none"], *numbers, n_jobs=1, engine="refit")
     assert len(again.scores()) == len(unstable.scores())
 
 
-def test_repeats_stop_at_the_first_point_where_split_noise_is_small(numbers):
-    scores = careo.compare("knn:k=1", *numbers, random_state=1).scores().to_numpy().reshape(-1, 10)
+def test_repeats_stop_at_the_first_point_where_more_would_hardly_narrow_the_interval(numbers):
+    X, y = numbers
+    y = y - X[:, 0]  # On noise, an unpruned tree changes most between repeats.
+    result = careo.compare("tree:depth=none", X, y, random_state=1)
+    told = result.predictions("tree(depth=None)").assign(repeat=lambda frame: frame["split"] // 10)
+    losses = told.assign(loss=(told["prediction"] - y[told["row"]]) ** 2).pivot(
+        index="repeat", columns="row", values="loss"
+    )
+    widenings = []
+    for repeats in range(2, len(losses) + 1):
+        variance, noise = losses[:repeats].mean().var(ddof=0), losses[:repeats].var().mean()
+        widenings.append(np.sqrt(variance / (variance - noise / repeats + noise / 10)))
+    assert widenings[-1] <= 1.07 < min(widenings[:-1])
+
+
+def test_a_metric_without_a_formula_stops_by_the_spread_of_the_repeats(numbers):
+    own = careo.Metric("squares", lambda y, predicted: np.mean((y - predicted) ** 2), higher_is_better=False)
+    scores = careo.compare("knn:k=1", *numbers, metrics=own, random_state=1).scores().to_numpy().reshape(-1, 10)
     ratios = [scores[:r].mean(axis=1).var(ddof=1) / r / (scores[:r].var(ddof=1) / 9) for r in range(3, len(scores) + 1)]
     assert ratios[-1] <= 0.2**2 < min(ratios[:-1])
 

@@ -196,7 +196,7 @@ def test_splits_added_under_another_metric_spoil_no_score(stored, second):
     result = stored(*arguments, cv=splits, metrics=second)
     pd.testing.assert_frame_equal(result.scores(), compare(*arguments, cv=splits, metrics=second, n_jobs=1).scores())
     kept = result.predictions("LogisticRegression").filter(like="proba_")
-    assert kept.shape[1] == (2 if second == "auc" else 0) and (kept > 0).all(axis=None)
+    assert kept.shape[1] == 2 and (kept > 0).all(axis=None)
 
 
 def test_another_index_or_kind_of_frame_is_fitted_again(stored, log):

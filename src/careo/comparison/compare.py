@@ -243,7 +243,7 @@ def make_experiment(
         # Error hardly tells such models apart. The second ranking needs what the fits give, so it is asked for now.
         ranks = BUILT_IN["auc"].is_defined_on(target, plan).any()
         chosen = (*chosen, BUILT_IN["auc" if ranks else "balanced_accuracy"])
-    return Experiment(data, candidates, plan, chosen, seed, workers=workers)
+    return Experiment(data, candidates, plan, chosen, seed, workers=workers, keeps_probabilities=True)
 
 
 def steering_for(plan: SplitPlan, *, race: bool) -> Steering:

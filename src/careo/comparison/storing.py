@@ -91,6 +91,7 @@ def with_more_models(
         run.metrics,
         run.origin.seed or 0,
         workers=replace(experiment.workers if experiment else Workers(), **about_workers),
+        keeps_probabilities=True,
     )
 
     def keys_for(keys: Keys) -> dict[str, str]:

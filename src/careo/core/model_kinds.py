@@ -58,7 +58,7 @@ def is_unpenalised(model: ModelInfo) -> bool:
     kind = final_step(model)
     if kind == "LinearDiscriminantAnalysis":
         return not setting(model, "shrinkage")
-    if kind == "LogisticRegression":
+    if kind.startswith("LogisticRegression"):
         return _logistic_penalty(model) == 0
     return kind in LEAST_SQUARES or (kind in ("Ridge", "RidgeClassifier") and setting(model, "alpha") == 0)
 
@@ -66,7 +66,9 @@ def is_unpenalised(model: ModelInfo) -> bool:
 def is_lightly_penalised(model: ModelInfo) -> bool:
     """As logistic regression is by default: enough to settle its coefficients, but not to steady them."""
     return (
-        final_step(model) == "LogisticRegression" and not setting(model, "l1_ratio") and _logistic_penalty(model) <= 1
+        final_step(model).startswith("LogisticRegression")
+        and not setting(model, "l1_ratio")
+        and _logistic_penalty(model) <= 1
     )
 
 

@@ -2,9 +2,10 @@
 
 import json
 import threading
+import time
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -36,12 +37,15 @@ _LIKELIEST = (
 @contextmanager
 def guarded(answer: Answer, models: Sequence[int], split: int, seed: int) -> Iterator[None]:
     """Run users' code. What it raises or warns becomes a remark on these models, and the run goes on."""
+    started = time.perf_counter()
     with global_seed(seed), _recording_warnings() as caught:
         try:
             yield
         except Exception as error:
             answer.engines[list(models), split] = ""
             answer.remarks += [(model, split, "failure", _first_line(error)) for model in models]
+    for model in models:
+        answer.seconds[model] += (time.perf_counter() - started) / len(models)
     shown = (message for message in caught if not isinstance(message, DeprecationWarning | ResourceWarning))
     for text in dict.fromkeys(_first_line(message) for message in shown):
         answer.remarks += [(model, split, "warning", text) for model in models]
@@ -75,6 +79,12 @@ class Fitted:
     unweighted: bool
 
     def predict(self, X: Any, request: Request) -> Predictions:
+        if request.extras:
+            with suppress(Exception):  # A model that fails at what nobody asked for has not failed.
+                return self._predict(X, request)
+        return self._predict(X, request.without_extras)
+
+    def _predict(self, X: Any, request: Request) -> Predictions:
         estimator = _OnOneThread(self.estimator) if library_of(self.estimator) == "catboost" else self.estimator
         if self.labels is None:
             return Predictions(_one_a_row(estimator.predict(X), np.float64))

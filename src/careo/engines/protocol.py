@@ -1,8 +1,9 @@
 """What an engine is asked, and what it answers."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,6 +28,13 @@ class Request:
     """The share of the rows in a typical training set."""
     threads: int = 1
     """Threads that an engine may start to prepare. Its answers must not depend on this."""
+    extras: frozenset[Need] = frozenset()
+    """Those of the `needs` that no metric of the run has. They are kept for later, and must never cost a fit."""
+    has_timeout: bool = False
+
+    @property
+    def without_extras(self) -> "Request":
+        return replace(self, needs=self.needs - self.extras, extras=frozenset())
 
     def __post_init__(self) -> None:
         if "decision" in self.needs:
@@ -51,6 +59,10 @@ class Answer:
     """Models by splits: the name of the engine that answered, or "" where it declined or the fit failed."""
     remarks: list[tuple[int, int, RemarkKind, str]] = field(default_factory=list)
     """Model, split within the block, kind and text."""
+    seconds: dict[int, float] = field(default_factory=lambda: defaultdict(float))
+    """By model, for the whole block: the time that was its own. The rest is divided equally."""
+    train_counts: dict[int, Floats] = field(default_factory=dict)
+    """By model, in place of the block's: for one whose training score comes from a sample of the rows."""
 
     @classmethod
     def blank(cls, n_models: int, block: Block, target: Target, request: Request) -> Self:
@@ -69,7 +81,8 @@ class Answer:
             if whole is not None and getattr(parts[0][1], name) is not None:
                 whole[model, split] = 0
                 for places, predictions in parts:
-                    whole[model, split, places] = getattr(predictions, name)
+                    if getattr(predictions, name) is not None:
+                        whole[model, split, places] = getattr(predictions, name)
 
     def declined(self) -> list[tuple[int, int]]:
         failed = {(model, split) for model, split, kind, _ in self.remarks if kind == "failure"}

@@ -45,7 +45,7 @@ def refit(
         fitted = fit(seeded_clone(estimator, seed), take_rows(X, train), data.target.take(train))
         parts = [(test_places, fitted.predict(take_rows(X, test), request))]
         if block.with_train:
-            parts.append((train_places, fitted.predict(take_rows(X, train), request)))
+            parts.append((train_places, fitted.predict(take_rows(X, train), request.without_extras)))
         answer.put(model, split, Refit.name, *parts)
         fitted.report(answer, model, split)
     if not answer.engines[model, split] and _lacks_preparation(estimator, data):

@@ -21,6 +21,7 @@ ENGINES = (
     "lasso:Lassos",
     "gaussian:Gaussians",
     "ensembles:Ensembles",
+    "own_models:OwnModels",
     "pipeline.engine:Pipelines",
 )
 

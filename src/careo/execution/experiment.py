@@ -46,3 +46,5 @@ class Experiment:
     seed: int = 0
     with_train: bool = True
     workers: Workers = field(default_factory=Workers)
+    keeps_probabilities: bool = False
+    """Whether to keep them, and decision values, for metrics that are asked for later. There is a limit of size."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from joblib import cpu_count
 
+from careo.core.predictions import Need
 from careo.core.splits import HOLDOUT
 from careo.engines.protocol import Request
 from careo.engines.registry import Family, find_families
@@ -23,6 +24,8 @@ from careo.store.run import Run
 
 if TYPE_CHECKING:
     from careo.execution.cluster import ClusterExecutor
+MOST_PROBABILITIES_KEPT = 25_000_000
+"""Unasked: over all classes, models and test rows of the planned splits."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,16 @@ def execute(
 ) -> Run:
     """Fits whatever the store lacks. `advance` counts finished fits, for a caller with a progress bar of its own."""
     data, plan, candidates, workers = experiment.data, experiment.plan, experiment.candidates, experiment.workers
+    needs = frozenset(metric.needs for metric in experiment.metrics)
+    extras = _extras(experiment) - needs
     request = Request(
-        frozenset(metric.needs for metric in experiment.metrics),
+        needs | extras,
         experiment.seed,
         len(plan),
         float(np.median(plan.train_sizes)) / data.n_rows,
         _cores(workers.n_jobs),
+        extras=extras,
+        has_timeout=workers.timeout is not None,
     )
     estimators = [candidate.estimator for candidate in candidates]
     families = find_families(estimators, data, request, share=workers.engine == "auto")
@@ -73,6 +80,12 @@ def execute(
                 if not families:
                     break
     return run
+
+
+def _extras(experiment: Experiment) -> frozenset[Need]:
+    n_classes, n_predictions = experiment.data.target.n_classes, int(experiment.plan.offsets[-1])
+    size = n_classes * n_predictions * len(experiment.candidates)
+    return frozenset(["score"] if experiment.keeps_probabilities and 0 < size <= MOST_PROBABILITIES_KEPT else [])
 
 
 def _executor(job: Job, workers: Workers, deliver: Callable[[Done], None]) -> "LocalExecutor | ClusterExecutor":

@@ -101,7 +101,7 @@ class Worker:
     def _run(self, engine: Engine, block: Block, members: tuple[int, ...]) -> Done:
         started = time.perf_counter()
         block, answer, training_scores = self._predict(engine, block)
-        seconds = (time.perf_counter() - started) / answer.engines.size
+        in_common = max(time.perf_counter() - started - sum(answer.seconds.values()), 0) / len(members)
         tested = _at_test_places(answer.predictions, block)
         scores = self._score(block, answer, tested) | training_scores
         numbers, sizes = np.array(block.numbers), block.test_mask.sum(axis=1)
@@ -119,7 +119,7 @@ class Worker:
                     served_by,
                     {key: values[model, served] for key, values in scores.items()},
                     own_remarks,
-                    seconds * int(served.sum()),
+                    (in_common + answer.seconds[model]) * float(served.mean()),
                 )
                 kept = tested.at(model).at(block.test_mask & served[:, None])
                 pieces.append(Piece(name, record, _without_missing(kept)))
@@ -161,11 +161,16 @@ class Worker:
                     answer.remarks.append((models.start + model, split, "warning", cause))
                 return error.scores
 
-        return {
+        scores = {
             (side, metric.name): np.vstack([score(metric, side, sample, predicted, models) for models in some_models])
             for side, sample, predicted in sides
             for metric in self.job.metrics
         }
+        for model, counts in answer.train_counts.items():
+            sampled, own = Sample(target, block.rows, counts), slice(model, model + 1)
+            for metric in self.job.metrics:
+                scores["train", metric.name][own] = score(metric, "train", sampled, answer.predictions, own)
+        return scores
 
 
 def _at_test_places(predictions: Predictions, block: Block) -> Predictions:

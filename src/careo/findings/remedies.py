@@ -26,7 +26,7 @@ from careo.findings.follow_up import (
     same_splits,
 )
 from careo.findings.sample import as_outputs, forward_steps
-from careo.models.estimators.logistic import penalty_of
+from careo.models.estimators.penalised import penalty_of
 
 _VARIANCE_KEPT = 0.9
 _MOST_SELECTED = 100

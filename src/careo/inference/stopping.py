@@ -1,14 +1,20 @@
 """When to stop spending splits: on all models once the means have settled, and on beaten ones in a race."""
 
+from itertools import combinations
+
 import numpy as np
 from scipy.special import stdtrit
 
 from careo.core.arrays import Bools, Floats, Ints
+from careo.core.metrics import BuiltInMetric
 from careo.core.splits import SplitPlan
 from careo.inference.evidence import evidence
 from careo.inference.like_splits import cut_short, like_splits
+from careo.inference.repeated.spread import Weighing
 from careo.store.run import Run
 
+_TOLERATED_WIDENING, _MOST_REPEATS = 1.07, 10
+_MODELS_LOOKED_AT = 10
 _NOISE_TO_ERROR = 0.2
 
 _FIRST_STOP = 5
@@ -16,11 +22,43 @@ _RACE_CONFIDENCE = 0.99
 
 
 def settled(run: Run) -> bool:
-    """Whether every model's split noise is small against its standard error."""
+    """Whether more repeats would hardly narrow the intervals."""
     metric, repeats = run.metric(), run.plan.repeats
     ranked, shared = like_splits(run, metric)
     if repeats is None or len(np.unique(repeats[shared])) < 2 or not ranked.any():
         return not ranked.any()
+    if isinstance(metric, BuiltInMetric) and len(shared) == len(run.plan):
+        return _settled_by_rows(run, metric, [run.names[i] for i in np.flatnonzero(ranked)], repeats)
+    return len(np.unique(repeats[shared])) > 2 and _settled_by_scores(run, ranked, shared, repeats)
+
+
+def _settled_by_rows(run: Run, metric: BuiltInMetric, names: list[str], repeats: Ints) -> bool:
+    """How each row's loss varies between repeats shows the split noise far more steadily than a few means do."""
+    weighing, n_repeats = Weighing(run, metric), int(repeats[-1]) + 1
+    units = weighing.rows if run.target.groups is None else run.target.groups[weighing.rows]
+    n_units = int(units.max()) + 1
+    cells = repeats[run.plan.split_of_prediction] * n_units + units
+
+    def by_repeat_and_unit(name: str) -> Floats:
+        influence = metric.influence(weighing.sample, run.predictions(name))
+        return np.bincount(cells, influence, n_repeats * n_units).reshape(n_repeats, n_units)
+
+    def widening(influence: Floats) -> float:
+        """The interval's width now, over what it would be after all the repeats that a plan can have."""
+        variance = np.square(influence.sum(axis=0)).sum()
+        removable = n_repeats * influence.var(axis=0, ddof=1).sum() * (1 - n_repeats / _MOST_REPEATS)
+        return float(np.sqrt(variance / max(variance - removable, variance / 100))) if variance > 0 else 1.0
+
+    means = run.scores(metric)[:, [run.index(name) for name in names]].mean(axis=0)
+    leading = [by_repeat_and_unit(names[i]) for i in np.argsort(metric.sign * means, kind="stable")[:_MODELS_LOOKED_AT]]
+    of_scores = [widening(each) for each in leading]
+    of_gaps = [widening(a - b) for a, b in combinations(leading, 2)]
+    return bool(np.median(of_scores) <= _TOLERATED_WIDENING and np.median(of_gaps or [1]) <= _TOLERATED_WIDENING)
+
+
+def _settled_by_scores(run: Run, ranked: Bools, shared: Ints, repeats: Ints) -> bool:
+    """Where losses cannot be traced to rows: whether every model's split noise is small against its standard error."""
+    metric = run.metric()
     scores = run.scores(metric)[shared][:, ranked]
     noise = split_noise(scores, repeats[shared])
     if run.pools(metric) is None:

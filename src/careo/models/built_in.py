@@ -1,20 +1,18 @@
-"""The built-in models. Each builder takes a spec's parameters by name, and returns a pipeline's steps."""
+"""The built-in models. Each builder takes a spec's parameters by name, and returns a pipeline's steps.
+
+Each imports what it needs: a run waits for no library that its models do not use.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from math import comb
 from typing import Any
 
-import numpy as np
-from scipy import sparse
-from sklearn import linear_model, neighbors
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import KFold
-from sklearn.preprocessing import FunctionTransformer
 
 from careo.core.errors import InputError
 from careo.models.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
-from careo.models.estimators.logistic import LassoLogistic, penalty_of
 from careo.models.estimators.polynomial import PolynomialTerms
 from careo.models.features import Features, on_standard_target
 from careo.models.values import NOT_NEGATIVE, POSITIVE, SHARE, Allowed, count, one_of
@@ -26,36 +24,41 @@ _MOST_ROWS_FOR_NEIGHBOURS = 20_000
 
 
 def _tree(features: Features, **limits: int | None) -> list[Any]:
-    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+    if features.is_sparse:
+        from sklearn.tree import DecisionTreeClassifier as classifier
+        from sklearn.tree import DecisionTreeRegressor as regressor
+    else:
+        from careo.models.estimators.forest import TreeClassifier as classifier
+        from careo.models.estimators.forest import TreeRegressor as regressor
 
-    kind = DecisionTreeClassifier if features.for_classes else DecisionTreeRegressor
     # A tree grown to single rows is a straw man, so it takes asking for.
     leaf = limits.get("leaf", 1) if limits else min(5, max(1, features.n_rows // 20))
-    return _tree_steps(features, kind(max_depth=limits.get("depth"), min_samples_leaf=leaf))
+    model = (classifier if features.for_classes else regressor)(max_depth=limits.get("depth"), min_samples_leaf=leaf)
+    return _tree_steps(features, model) if features.is_sparse else [*features.steps(), model]
 
 
 def _forest(features: Features, trees: int = 100, depth: int | None = None, leaf: int | None = None) -> list[Any]:
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+    if features.is_sparse:  # Ours would rank every zero.
+        from sklearn.ensemble import RandomForestClassifier as classifier
+        from sklearn.ensemble import RandomForestRegressor as regressor
+    else:
+        from careo.models.estimators.forest import ForestClassifier as classifier
+        from careo.models.estimators.forest import ForestRegressor as regressor
 
-    kind = RandomForestClassifier if features.for_classes else RandomForestRegressor
     leaf = leaf or 1 + features.n_rows // _MOST_LEAVES_IN_A_FOREST_TREE
-    return _tree_steps(features, kind(trees, max_depth=depth, min_samples_leaf=leaf))
+    model = (classifier if features.for_classes else regressor)(trees, max_depth=depth, min_samples_leaf=leaf)
+    return _tree_steps(features, model) if features.is_sparse else [*features.steps(), model]
 
 
 def _boosting(
     features: Features, rounds: int = 100, rate: float = 0.1, depth: int | None = None, leaf: int | None = None
 ) -> list[Any]:
     leaf = leaf or min(20, max(1, features.n_rows // 10))
-    if lightgbm := load_lightgbm():
-        kind = lightgbm.LGBMClassifier if features.for_classes else lightgbm.LGBMRegressor
-        # Left to itself it times two ways of summing and takes the faster, so results could vary.
-        summing = "force_row_wise" if features.is_sparse or features.positions("category") else "force_col_wise"
-        fixed = {summing: True, "deterministic": True, "verbose": -1}
-        model = kind(n_estimators=rounds, learning_rate=rate, max_depth=depth or -1, min_child_samples=leaf, **fixed)
-        if isinstance(features.data.X, sparse.sparray):
-            # It would convert a sparse array itself, with a warning.
-            return [*features.steps(), FunctionTransformer(sparse.csr_matrix), _tree_steps(features, model)[-1]]
-        return _tree_steps(features, model)
+    if load_lightgbm():
+        from careo.models.estimators.boosting import BoostingClassifier, BoostingRegressor
+
+        kind = BoostingClassifier if features.for_classes else BoostingRegressor
+        return _tree_steps(features, kind(rounds, rate, depth, leaf))
     from sklearn import ensemble
 
     shared = {"learning_rate": rate, "max_depth": depth, "min_samples_leaf": leaf, "max_leaf_nodes": 31}
@@ -76,7 +79,7 @@ def load_lightgbm() -> Any:
 
 
 def _tree_steps(features: Features, model: Any) -> list[Any]:
-    """Trees lose a target that is tiny, huge or far from zero: in single precision, or in sums of its squares."""
+    """Other libraries' trees lose a target that is tiny, huge or far from zero: in single precision, or in sums."""
     y = features.data.target.y
     awkward = not features.for_classes and not max(1e-4, 1e-4 * abs(y.mean())) < y.std() < 1e15
     return [*features.steps(), on_standard_target(model) if awkward else model]
@@ -110,37 +113,65 @@ def _linear(features: Features) -> list[Any]:
 
 
 def _logistic(features: Features, C: float = 1.0) -> list[Any]:
-    return [*features.steps(), linear_model.LogisticRegression(**penalty_of(C), max_iter=1000)]
+    from careo.models.estimators.penalised import LogisticRegressionByNewton, penalty_of
+
+    if features.is_tall and features.data.target.n_classes == 2:
+        return [*features.steps(), LogisticRegressionByNewton(C)]
+    from sklearn.linear_model import LogisticRegression
+
+    return [*features.steps(), LogisticRegression(**penalty_of(C), max_iter=1000)]
 
 
 def _ridge(features: Features, alpha: float | None = None) -> list[Any]:
     if alpha is None:
-        tuned = linear_model.RidgeClassifierCV if features.for_classes else linear_model.RidgeCV
-        if features.is_sparse:
-            # Leave-one-out takes a dense square matrix, which sparse tables are too large for.
-            return [*features.steps(), tuned((0.1, 1.0, 10.0, 100.0, 1000.0), cv=_folds(features, 3))]
-        return [*features.steps(), tuned(tuple(np.logspace(-3, 5, 17).tolist()))]
+        return [*features.steps(), _tuned_ridge(features)]
     if alpha == 0:
         return _linear(features)
-    fixed = linear_model.RidgeClassifier if features.for_classes else linear_model.Ridge
-    return [*features.steps(), fixed(alpha)]
+    from sklearn.linear_model import Ridge, RidgeClassifier
+
+    return [*features.steps(), (RidgeClassifier if features.for_classes else Ridge)(alpha)]
+
+
+def _tuned_ridge(features: Features) -> Any:
+    from careo.models.estimators.penalised import RIDGE_PENALTIES, RidgeTunedClassifier, RidgeTunedRegressor
+
+    if features.is_tall and features.has_independent_rows:
+        return RidgeTunedClassifier() if features.for_classes else RidgeTunedRegressor()
+    from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+
+    kind = RidgeClassifierCV if features.for_classes else RidgeCV
+    if features.is_sparse:
+        # Leave-one-out takes a dense square matrix, which sparse tables are too large for.
+        return kind((0.1, 1.0, 10.0, 100.0, 1000.0), cv=_folds(features, 3))
+    return kind(tuple(RIDGE_PENALTIES.tolist()))
 
 
 def _lasso(features: Features, alpha: float | None = None) -> list[Any]:
+    from careo.models.estimators.penalised import LassoLogistic, LassoLogisticOnWideTables, LassoTuned
+
     if features.for_classes:
-        model = LassoLogistic(alpha or 1.0)
-    elif alpha is None:
-        # This penalty is in the target's units, so no one value suits every table.
-        model = linear_model.LassoCV(alphas=20, cv=_folds(features, 5), max_iter=10_000, tol=1e-3)
-    else:
-        model = linear_model.Lasso(alpha, max_iter=10_000)
-    return [*features.steps(), model]
+        return [*features.steps(), (LassoLogistic if features.is_tall else LassoLogisticOnWideTables)(alpha or 1.0)]
+    # This penalty is in the target's units, so no one value suits every table.
+    if alpha is None and features.is_tall and features.has_independent_rows:
+        return [*features.steps(), LassoTuned(_folds(features, 5).n_splits)]
+    from sklearn.linear_model import Lasso, LassoCV
+
+    if alpha is None:
+        return [*features.steps(), LassoCV(alphas=20, cv=_folds(features, 5), max_iter=10_000, tol=1e-3)]
+    return [*features.steps(), Lasso(alpha, max_iter=10_000)]
 
 
 def _knn(features: Features, k: int | None = None, weights: str = "uniform") -> list[Any]:
     if k is not None and k >= features.n_rows:
         raise InputError(f"knn with k={k} needs more than the {features.n_rows} rows there are. Choose a smaller k.")
-    kind = neighbors.KNeighborsClassifier if features.for_classes else neighbors.KNeighborsRegressor
+    if features.is_sparse or not features.steps():  # On the table as it is, one search serves all splits.
+        from sklearn.neighbors import KNeighborsClassifier as classifier
+        from sklearn.neighbors import KNeighborsRegressor as regressor
+    else:
+        from careo.models.estimators.neighbours import KNeighborsMean as regressor
+        from careo.models.estimators.neighbours import KNeighborsVote as classifier
+
+    kind = classifier if features.for_classes else regressor
     return [*features.steps(), kind(k or min(5, max(1, features.n_rows // 4)), weights=weights)]
 
 
@@ -205,9 +236,9 @@ def _least_squares(features: Features) -> Any:
 
 
 def _folds(features: Features, most: int) -> Any:
-    folds, target = min(most, max(2, features.n_rows // 4)), features.data.target
-    if target.groups is not None or target.time is not None:
-        return folds  # A plain number follows them.
+    folds = min(most, max(2, features.n_rows // 4))
+    if not features.has_independent_rows:
+        return folds  # A plain number follows the groups and the time.
     return KFold(folds, shuffle=True, random_state=0)
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 from careo.core.dataset import Dataset, Role
@@ -14,6 +13,7 @@ from careo.core.errors import InputError
 from careo.data.columns import numbers_of, series_of
 from careo.models.estimators.preparation import Preparation, Readings
 
+_MOST_COLUMNS_FOR_A_GRAM_MATRIX = 1000
 _MOST_INDICATOR_CELLS = 50_000_000
 
 
@@ -41,9 +41,18 @@ class Features:
         """Whether estimators can take the table as it is."""
         return all(c.role in ("number", "constant") for c in self.data.columns) and self.data.matrix is not None
 
+    @property
+    def is_tall(self) -> bool:
+        """Whether rows so outnumber columns that a Gram matrix is the quickest way to a linear fit."""
+        return not self.is_sparse and self.width <= min(self.n_rows // 2, _MOST_COLUMNS_FOR_A_GRAM_MATRIX)
+
+    @property
+    def has_independent_rows(self) -> bool:
+        return self.data.target.groups is None and self.data.target.time is None
+
     @cached_property
     def width(self) -> int:
-        """How many columns a model gets, if its training rows have every level. For checking sizes only."""
+        """How many columns a model gets, if its training rows have every level."""
         if self.is_sparse or self.is_ready:
             return self.data.X.shape[1]
         return self.steps()[0].fit_transform(self.data.X, self.data.target.y).shape[1]
@@ -56,6 +65,8 @@ class Features:
     def steps(self) -> list[Any]:
         """Fresh preparing steps. They are equal for all models, so each split is prepared once."""
         if self.is_sparse:
+            from sklearn.impute import SimpleImputer
+
             imputing = [SimpleImputer(strategy="median")] if np.isnan(self.data.X.data).any() else []
             # Centring would fill in the zeros. Unclipped, a column with one small training value makes huge ones.
             return [*imputing, MaxAbsScaler(clip=True)] if self.scale else imputing

@@ -27,7 +27,7 @@ def test_default_folds_test_every_row_once_a_repeat_and_keep_the_class_mix(seed)
     y = np.concatenate([[0, 1, 2], rng.choice(3, rng.integers(9, 300), p=[0.8, 0.17, 0.03])])
     plan = make_plan(None, table(y), seed=seed)
     assert plan.repeats.tolist() == [i // 10 for i in range(100)]
-    assert plan.stops == tuple(range(30, 100, 10))
+    assert plan.stops == tuple(range(20, 100, 10))
     assert np.ptp(plan.test_sizes) <= 1
     assert np.ptp([np.bincount(y[split.test], minlength=3) for split in plan.splits], axis=0).max() <= 1
 

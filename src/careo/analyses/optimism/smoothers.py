@@ -16,6 +16,7 @@ from careo.engines.fit_params import fit_keywords
 from careo.engines.scaling import centred
 from careo.engines.seeding import seeded_clone
 from careo.models.estimators.least_squares import RANK_TOLERANCE, LeastSquaresRegressor
+from careo.models.estimators.neighbours import KNeighborsMean
 
 _MOST_CELLS_TO_DENSIFY = 20_000_000
 
@@ -84,7 +85,8 @@ def _of_ridge(model: Any, X: Any, y: Floats) -> Hat:
 def _of_neighbours(model: Any, X: Any, y: Floats) -> Hat | None:
     if callable(model.weights):
         return None
-    distances, neighbours = model.fit(X, y).kneighbors(X)
+    searcher = KNeighborsRegressor(model.n_neighbors) if isinstance(model, KNeighborsMean) else model
+    distances, neighbours = searcher.fit(X, y).kneighbors(X)
     weights = np.ones(distances.shape)
     if model.weights == "distance":
         # A row is at no distance from itself, so it shares all of the weight with its copies.
@@ -99,4 +101,5 @@ _READERS = {
     LinearRegression: _of_least_squares,
     Ridge: _of_ridge,
     KNeighborsRegressor: _of_neighbours,
+    KNeighborsMean: _of_neighbours,
 }

@@ -87,7 +87,8 @@ def _too_narrow_for_r2(target: Target, plan: SplitPlan) -> bool:
     fewest = counted_rows(target, plan).min()
     if target.groups is not None:
         fewest = min(fewest, *(len(np.unique(target.groups[split.test])) for split in plan.splits))
-    is_repeated = plan.repeats is not None and plan.repeats[-1] >= 2
+    # The default plan may stop after two repeats, which must not change what its scores mean.
+    is_repeated = plan.repeats is not None and plan.repeats[-1] >= (1 if plan.kind == "k-fold" else 2)
     return bool(fewest < (_FEWEST_FOR_REPEATED_R2 if is_repeated else _FEWEST_FOR_A_RATIO))
 
 

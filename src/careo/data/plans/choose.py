@@ -21,7 +21,7 @@ from careo.data.plans.random_splits import count_units, random_split, shuffled_f
 
 # Up to so many rows: the folds, and the fewest and most repeats. On a large table each fit is dear,
 # a fifth of the rows less changes a model little, and intervals are narrow anyway.
-_DEFAULTS = ((20_000, 10, 3, 10), (200_000, 5, 2, 4), (math.inf, 5, 2, 2))
+_DEFAULTS = ((10_000, 10, 2, 10), (200_000, 5, 2, 4), (math.inf, 5, 2, 2))
 _MOST_SPLITS = 100_000
 
 _FEWEST_FOLDS_FOR_MANY_CLASSES = 5

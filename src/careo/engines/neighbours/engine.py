@@ -12,12 +12,12 @@ from careo.core.dataset import Dataset
 from careo.core.predictions import Predictions
 from careo.engines.block import Block
 from careo.engines.matching import behind_scaler, is_default, is_narrow_float, is_positive
-from careo.engines.neighbours.search import MOST_TREE_COLUMNS, TieBreaker
+from careo.engines.neighbours.ties import MOST_TREE_COLUMNS, TieBreaker
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.scaling import centred, standardised
 
 if TYPE_CHECKING:
-    from careo.engines.neighbours.search import Lists, NeighbourSearch
+    from careo.models.estimators.neighbours import Lists, NeighbourSearch
 
 _FREE = ("n_neighbors", "weights", "algorithm", "metric", "n_jobs")
 _MOST_LISTED = 50_000_000
@@ -189,7 +189,7 @@ class Neighbours(Engine):
 
     def _space(self, train: Ints | slice, n_train: int) -> _Space | None:
         # Imported here, so that only runs with neighbours wait for Numba.
-        from careo.engines.neighbours.search import NeighbourSearch
+        from careo.models.estimators.neighbours import NeighbourSearch
 
         if not self._scaled:
             points, centre = centred(self._matrix[train])

@@ -17,7 +17,7 @@ from careo.engines.fit_inputs import as_given, takes_labels, takes_pairs
 from careo.engines.fitting import fit, guarded
 from careo.engines.inner_splits import has_inner_splits
 from careo.engines.matching import is_default, likeness
-from careo.engines.pipeline import stages as ranks
+from careo.engines.pipeline import stages
 from careo.engines.pipeline.stages import Stage
 from careo.engines.protocol import Answer, Engine, Request
 from careo.engines.refit import Refit
@@ -43,11 +43,11 @@ class Pipelines(Engine):
 
     @classmethod
     def share_key(cls, estimator: Any, data: Dataset, request: Request) -> Hashable | None:
-        if not _is_plain(estimator) or len(steps := steps_of(estimator)) < 2:
+        if not is_plain_pipeline(estimator) or len(steps := steps_of(estimator)) < 2:
             return None
         if takes_pairs(estimator) or any(has_inner_splits(step, data.target) for step in steps[:-1]):
             return None
-        return ranks.likeness_but_for_rank(steps[0])
+        return stages.likeness_but_for_rank(steps[0])
 
     def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
         super().__init__(estimators, data, request)
@@ -92,15 +92,15 @@ class _Walk:
             self._finish(node.ending, stage)
         nested: dict[Hashable, list[_Node]] = {}
         for child in node.next.values():
-            if ranks.is_nested(child.step, stage):
-                nested.setdefault(ranks.likeness_but_for_rank(child.step), []).append(child)
+            if stages.is_nested(child.step, stage):
+                nested.setdefault(stages.likeness_but_for_rank(child.step), []).append(child)
             elif after := self._through(child, child.models, stage):
                 self.down(child, after)
         for children in nested.values():
             largest = max(children, key=lambda child: child.step.n_components)
             if after := self._through(largest, [model for child in children for model in child.models], stage):
                 for child in children:
-                    self.down(child, ranks.first_columns(after, child.step.n_components))
+                    self.down(child, stages.first_columns(after, child.step.n_components))
 
     def _through(self, node: _Node, models: list[int], stage: Stage) -> Stage | None:
         """None if these models are left to be refitted."""
@@ -127,7 +127,7 @@ class _Walk:
                 )
                 parts = [(test_places, fitted.predict(copy_features(stage.test), request))]
                 if self.block.with_train:
-                    parts.append((train_places, fitted.predict(stage.own_seen(), request)))
+                    parts.append((train_places, fitted.predict(stage.own_seen(), request.without_extras)))
                 self.answer.put(model, self.i, Pipelines.name, *parts)
                 fitted.report(self.answer, model, self.i)
 
@@ -167,7 +167,7 @@ def _global_generators() -> tuple[Any, ...]:
     return np.asarray(keys).tobytes(), position, random.getstate()
 
 
-def _is_plain(estimator: Any) -> bool:
+def is_plain_pipeline(estimator: Any) -> bool:
     """A pipeline that does nothing but run its steps, as does any nested in it."""
     if type(estimator) is not Pipeline:
         return False
@@ -179,5 +179,5 @@ def _is_plain(estimator: Any) -> bool:
         len(set(names)) == len(names)
         and not skipped[-1]
         and all(skip or hasattr(step, "transform") for step, skip in zip(steps[:-1], skipped, strict=False))
-        and all(_is_plain(step) for step in steps if type(step) is Pipeline)
+        and all(is_plain_pipeline(step) for step in steps if type(step) is Pipeline)
     )

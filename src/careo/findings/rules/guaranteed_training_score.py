@@ -7,8 +7,22 @@ from careo.findings.finding import Finding
 from careo.findings.wording import Wording
 from careo.inference.standings import Standing
 
-_TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
-_FORESTS = ("ExtraTreesClassifier", "ExtraTreesRegressor", "RandomForestClassifier", "RandomForestRegressor")
+_TREES = (
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "ExtraTreeClassifier",
+    "ExtraTreeRegressor",
+    "TreeClassifier",
+    "TreeRegressor",
+)
+_FORESTS = (
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+    "ForestClassifier",
+    "ForestRegressor",
+)
 _UNPRUNED = {
     "max_depth": None,
     "max_leaf_nodes": None,
@@ -34,12 +48,12 @@ def check(context: RuleContext) -> Finding | None:
 
 def _reason(model: ModelInfo) -> str | None:
     kind = final_step(model)
-    if kind in ("KNeighborsClassifier", "KNeighborsRegressor") and setting(model, "n_neighbors") == 1:
+    if kind.startswith("KNeighbors") and setting(model, "n_neighbors") == 1:
         return "own-neighbour"
     if kind.startswith(("KNeighbors", "RadiusNeighbors")) and setting(model, "weights") == "distance":
         return "distance-weights"
     sees_all_rows = kind in _TREES or (kind in _FORESTS and setting(model, "bootstrap") is False)
-    if sees_all_rows and all(setting(model, name) == value for name, value in _UNPRUNED.items()):
+    if sees_all_rows and all(setting(model, name) in (value, None) for name, value in _UNPRUNED.items()):
         return "unpruned"
     return None
 

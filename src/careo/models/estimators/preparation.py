@@ -6,7 +6,7 @@ from typing import Any, Self
 import narwhals as nw
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import check_is_fitted
@@ -94,17 +94,37 @@ class Preparation(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             numbers = np.hstack([numbers, self.target_encoder_.transform(self._of_many_levels(codes))])
         return self._joined(numbers, codes)
 
+    def for_many_splits(self, X: Any) -> tuple[Self, Floats]:
+        """The table with its texts, dates and levels as numbers, and a preparation that makes the same of that.
+
+        Nothing is learned here: a level's number is only a name for it.
+        """
+        columns = _columns(X)
+        numbers = [self._as_numbers(columns, position) for position in (*self.numbers, *self.dates)]
+        codes = []
+        for position in self.categories:
+            own, levels = _factorised(columns[position])
+            codes.append(np.where(own == len(levels) - 1, np.nan, own) if levels[-1] is None else own)
+        dates_from, levels_from = len(self.numbers), len(numbers)
+        twin = clone(self).set_params(
+            numbers=tuple(range(dates_from)),
+            dates=tuple(range(dates_from, levels_from)),
+            categories=tuple(range(levels_from, levels_from + len(codes))),
+            readings=None,
+        )
+        return twin, np.array([*numbers, *codes], dtype=np.float64).T
+
     def _numbers(self, columns: list[Any]) -> Floats:
-        readings = self.readings.by_column if self.readings else {}
-        parts: list[Floats] = []
-        for position in (*self.numbers, *self.dates):
-            if position in readings:
-                codes, texts = _factorised(columns[position])
-                values = np.array([readings[position].get(text, np.nan) for text in texts])[codes]
-            else:
-                values = _as_floats(columns[position])
-            parts += _calendar(values) if position in self.dates else [values]
+        parts = [self._as_numbers(columns, position) for position in self.numbers]
+        for position in self.dates:
+            parts += _calendar(self._as_numbers(columns, position))
         return np.array(parts).reshape(len(parts), len(columns[0])).T
+
+    def _as_numbers(self, columns: list[Any], position: int) -> Floats:
+        if self.readings is None or position not in self.readings.by_column:
+            return _as_floats(columns[position])
+        codes, texts = _factorised(columns[position])
+        return np.array([self.readings.by_column[position].get(text, np.nan) for text in texts])[codes]
 
     def _of_many_levels(self, codes: list[Ints]) -> Array:
         return np.column_stack([codes[i] for i in self.many_])
@@ -114,20 +134,17 @@ class Preparation(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.varies_ = np.flatnonzero(np.fmax.reduce(numbers) > np.fmin.reduce(numbers))
         self.incomplete_ = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
         numbers, missing = numbers[:, self.varies_], missing[:, self.varies_]
-        self.medians_ = np.nanmedian(numbers, axis=0) if numbers.size else np.empty(0)
+        self.medians_ = np.array([np.median(column[~gaps]) for column, gaps in zip(numbers.T, missing.T, strict=True)])
         filled = np.where(missing, self.medians_, numbers)
         self.centres_ = filled.mean(axis=0) if self.scale else 0.0
         self.spreads_ = filled.std(axis=0) if self.scale else 1.0
 
     def _joined(self, numbers: Floats, codes: list[Ints]) -> Floats:
         varying = numbers[:, self.varies_]
-        parts = [
-            (np.where(np.isnan(varying), self.medians_, varying) - self.centres_) / self.spreads_,
-            np.isnan(numbers[:, self.incomplete_]),
-            *(codes[i][:, None] == marked for i, marked in self.marked_.items()),
-        ]
-        # Trees are most of a comparison's time, and they read a table by columns.
-        joined = np.asfortranarray(np.hstack(parts))
+        scaled = (np.where(np.isnan(varying), self.medians_, varying) - self.centres_) / self.spreads_
+        indicators = (codes[i] == marked[:, None] for i, marked in self.marked_.items())
+        # Column after column in memory, which is how trees read a table.
+        joined = np.ascontiguousarray(np.vstack([scaled.T, np.isnan(numbers[:, self.incomplete_]).T, *indicators])).T
         # Estimators refuse a table without columns; from a constant they learn the average, which is right.
         return joined if joined.size else np.zeros((len(numbers), 1))
 
