@@ -1,6 +1,6 @@
 """What an estimator takes when it is fitted: which labels, weights and groups, and under which names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -134,16 +134,14 @@ def takes_labels(estimator: Any, classes: Array) -> bool:
     """Labels as written keep `class_weight` working. XGBoost wants 0, 1, ...; scikit-learn refuses fractions."""
     if classes.dtype.kind == "f" and (classes % 1).any():
         return False
-    return not any(comes_from(part, "xgboost") for part in _with_those_in_grids(estimator))
+    parts = parts_of(estimator)
+    choices = (choice for part in parts if is_search(part) for choice in estimators_in_grid(part))
+    parts += [part for choice in choices for part in parts_of(choice)]
+    return not any(comes_from(part, "xgboost") for part in parts)
 
 
-def _with_those_in_grids(estimator: Any) -> Iterator[Any]:
-    for part in parts_of(estimator):
-        yield part
-        if not is_search(part):
-            continue
-        grids = getattr(part, "param_grid", None) or getattr(part, "param_distributions", None) or []
-        for grid in [grids] if isinstance(grids, Mapping) else grids:
-            listed = (values for values in grid.values() if isinstance(values, list | tuple))
-            choices = (value for values in listed for value in values if hasattr(value, "fit"))
-            yield from (inner for choice in choices for inner in parts_of(choice))
+def estimators_in_grid(search: Any) -> list[Any]:
+    grids = getattr(search, "param_grid", None) or getattr(search, "param_distributions", None) or []
+    every_grid = [grids] if isinstance(grids, Mapping) else grids
+    listed = (values for grid in every_grid for values in grid.values() if isinstance(values, Iterable))
+    return [value for values in listed for value in values if hasattr(value, "fit")]

@@ -26,6 +26,7 @@ from careo.engines.fit_params import fit_keywords, fit_params, routed
 from careo.engines.fit_threads import fit_interruptibly, on_spare_cores
 from careo.engines.inner_splits import bind_inner_splits
 from careo.engines.protocol import Answer, Request
+from careo.models.tuned import Tuning
 
 _LIKELIEST = (
     ("sklearn", "RandomForestClassifier"),
@@ -115,8 +116,10 @@ class Fitted:
         """Add what the user should know about this fit."""
         if self.unweighted:
             answer.remarks.append((model, split, "unweighted", ""))
-        if chosen := getattr(steps_of(self.estimator)[-1], "best_params_", None):
-            answer.remarks.append((model, split, "choice", describe_choice(chosen)))
+        last = steps_of(self.estimator)[-1]
+        if chosen := getattr(last, "best_params_", None):
+            text = describe_choice(last, chosen, getattr(last, "best_index_", 0))
+            answer.remarks.append((model, split, "choice", text))
 
     def _decides_by_class(self) -> bool:
         """An SVM may give a value for each pair of classes. It is told not to, where we can reach it."""
@@ -201,7 +204,11 @@ def _arguments(estimator: Any, target: Target) -> tuple[dict[str, Any], bool]:
     return arguments | fit_params(estimator, target), target.weights is not None and not for_weights
 
 
-def describe_choice(parameters: dict[str, Any]) -> str:
+def describe_choice(search: Any, parameters: dict[str, Any], position: int) -> str:
+    """A built-in model's choice is told in the words of its spec."""
+    if isinstance(tuning := getattr(search, "scoring", None), Tuning):
+        parameters = {name: "none" if value is None else value for name, value in tuning.settings[position].items()}
+
     def shown(name: str, value: Any) -> Any:
         value = value.item() if isinstance(value, np.generic) else value
         is_number = isinstance(value, int | float | None) and not is_secret_name(name.rpartition("__")[2])

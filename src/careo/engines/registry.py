@@ -67,6 +67,7 @@ class Dispatch:
             part = engine.predict(block)
             whole.engines[members] = part.engines
             whole.remarks += [(members[model], *rest) for model, *rest in part.remarks]  # type: ignore[misc]
+            whole.train_counts |= {members[model]: counts for model, counts in part.train_counts.items()}
             for name, array in vars(part.predictions).items():
                 if array is not None:
                     getattr(whole.predictions, name)[members] = array

@@ -15,7 +15,7 @@ from careo.core.errors import InputError
 from careo.models.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
 from careo.models.estimators.polynomial import PolynomialTerms
 from careo.models.features import Features, on_standard_target
-from careo.models.values import NOT_NEGATIVE, POSITIVE, SHARE, Allowed, count, one_of
+from careo.models.values import NOT_NEGATIVE, PART, POSITIVE, SHARE, Allowed, count, one_of
 
 _MOST_LEAVES_IN_A_FOREST_TREE = 50_000
 
@@ -37,7 +37,13 @@ def _tree(features: Features, **limits: int | None) -> list[Any]:
     return _tree_steps(features, model) if features.is_sparse else [*features.steps(), model]
 
 
-def _forest(features: Features, trees: int = 100, depth: int | None = None, leaf: int | None = None) -> list[Any]:
+def _forest(
+    features: Features,
+    trees: int = 100,
+    depth: int | None = None,
+    leaf: int | None = None,
+    columns: float | None = None,
+) -> list[Any]:
     if features.is_sparse:  # Ours would rank every zero.
         from sklearn.ensemble import RandomForestClassifier as classifier
         from sklearn.ensemble import RandomForestRegressor as regressor
@@ -47,6 +53,8 @@ def _forest(features: Features, trees: int = 100, depth: int | None = None, leaf
 
     leaf = leaf or 1 + features.n_rows // _MOST_LEAVES_IN_A_FOREST_TREE
     model = (classifier if features.for_classes else regressor)(trees, max_depth=depth, min_samples_leaf=leaf)
+    if columns is not None:
+        model.set_params(max_features=float(columns))
     return _tree_steps(features, model) if features.is_sparse else [*features.steps(), model]
 
 
@@ -259,7 +267,7 @@ BUILT_IN = {
     "poly": BuiltIn(_poly, {"degree": count(100)}, dense_only=True),
     "pcr": BuiltIn(_pcr, {"components": count(10**9)}),
     "tree": BuiltIn(_tree, _TREE_LIMITS),
-    "forest": BuiltIn(_forest, {"trees": count(100_000), **_TREE_LIMITS}),
+    "forest": BuiltIn(_forest, {"trees": count(100_000), **_TREE_LIMITS, "columns": PART}),
     "boosting": BuiltIn(_boosting, {"rounds": count(100_000), "rate": POSITIVE, **_TREE_LIMITS}),
     "lda": BuiltIn(_lda, {"shrinkage": SHARE}, classes_only=True, dense_only=True),
     "qda": BuiltIn(_qda, {"shrinkage": SHARE}, classes_only=True, dense_only=True),

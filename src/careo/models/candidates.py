@@ -34,7 +34,9 @@ def make_candidates(
     candidates: list[Candidate] = []
     for name, model in _entries(models):
         if isinstance(model, str):
-            built = [replace(each, spec=spec_named(each.name)) for each in from_spec(model, data, scale=scale)]
+            built = [
+                replace(each, spec=spec_named(each.name)) for each in from_spec(model, data, scale=scale, metric=metric)
+            ]
             if name:
                 built = [replace(each, name=name if len(built) == 1 else f"{name}: {each.name}") for each in built]
             candidates += built

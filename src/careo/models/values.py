@@ -46,6 +46,7 @@ def one_of(*words: str) -> Allowed:
 
 POSITIVE = Allowed("a number above 0", math.ulp(0))
 NOT_NEGATIVE = Allowed("a number, 0 or more", 0)
+PART = Allowed("a number above 0, up to 1", math.ulp(0), 1)
 SHARE = Allowed("a number from 0 to 1", 0, 1)
 
 

@@ -50,7 +50,7 @@ def read_typed(kind: Format, content: bytes, name: str, dialect: Dialect) -> tup
         remedy = "Name its --encoding (encoding= in Python)." if is_text else "Save or download it again."
         raise InputError(f"{name} cannot be read as {kind.name} ({shortened(error)}). {remedy}") from None
     require_shape(*frame.shape, name)
-    if not frame.columns.is_unique:
+    if not frame.columns.is_unique or "" in frame:
         raise InputError(f"the columns of {name} do not each have a name of their own. Save it as CSV or Parquet.")
     frame = finished(frame, name, dialect)
     if kind.has_blanks:

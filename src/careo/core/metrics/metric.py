@@ -136,6 +136,10 @@ class Metric:
         score = float(self.score(sample, predictions))
         return score * size / float(sample.total) if self.traits.is_total else score
 
+    def scores_without(self, sample: Sample, predictions: Predictions, blocks: Ints) -> Floats | None:
+        """The score of one set of rows without each block of them, where that is quicker had than by scoring again."""
+        return None
+
     def must_pool(self, target: Target, plan: SplitPlan) -> bool:
         """Whether the test sets would mislead if each were scored alone."""
         return not self.traits.ranks and bool(plan.test_sizes.min() == 1)

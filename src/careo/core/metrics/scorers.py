@@ -43,7 +43,6 @@ _OF_THE_CONFUSION_TABLE = {
     "accuracy_score", "balanced_accuracy_score", "cohen_kappa_score", "f1_score", "fbeta_score", "hamming_loss",
     "jaccard_score", "precision_score", "recall_score", "zero_one_loss",
 }  # fmt: skip
-_ROWS_WORTH_A_TABLE = 200
 _BINARY = ("average", repr("binary"))
 
 
@@ -125,18 +124,52 @@ class ScorerMetric(OwnMetric):
 
     def _call(self, target: Target, rows: Ints, predictions: Predictions) -> float:
         values = np.asarray(predictions.get(self.needs))
-        y = target.y[rows]
-        weights: Array | None = None if target.weights is None else target.weights[rows]
-        if self.needs != "prediction":
-            values = values[:, self.column] if target.n_classes == 2 else values
-        elif len(rows) > _ROWS_WORTH_A_TABLE and _is_of_the_confusion_table(self.function):
-            # scikit-learn's checks of the labels take far longer than its sums.
-            cells = y.astype(np.intp) * target.n_classes + values
-            present = np.flatnonzero(np.bincount(cells))
-            (y, values), weights = np.divmod(present, target.n_classes), np.bincount(cells, weights)[present]
-        shown = self._as_shown(values, target) if self.needs == "prediction" else values
-        weighted = {} if weights is None else {"sample_weight": weights}
-        return self.function(self._as_shown(y, target), shown, **dict(self.settings), **weighted)
+        if self.needs == "prediction":
+            values = self._as_shown(values, target)
+        elif target.n_classes == 2:
+            values = values[:, self.column]
+        weights = {} if target.weights is None else {"sample_weight": target.weights[rows]}
+        return self.function(self._as_shown(target.y[rows], target), values, **dict(self.settings), **weights)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableScorer(ScorerMetric):
+    """One that depends only on the confusion table. It gets a weighted row for each cell, and no table twice.
+
+    A call takes most of a millisecond to check its labels, which is as long as a quick model takes to fit.
+    """
+
+    known: dict[tuple[bytes, bytes], float] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def scores_without(self, sample: Sample, predictions: Predictions, blocks: Ints) -> Floats | None:
+        """To first order, from what the score loses with a block's share of each cell."""
+        n_blocks = int(blocks.max()) + 1
+        present, cells = np.unique(self._cells(sample.target, sample.rows, predictions), return_inverse=True)
+        if self.traits.is_total or len(present) >= n_blocks:
+            return None
+        weights = np.bincount(blocks * len(present) + cells, sample.weights, n_blocks * len(present))
+        by_block = weights.reshape(n_blocks, -1)
+        table = by_block.sum(axis=0)
+        whole = self._of_table(sample.target, present, table)
+        lessened = [self._of_table(sample.target, present, table - part) for part in np.diag(table / n_blocks)]
+        shares = by_block / np.where(table > 0, table, 1)
+        return whole + n_blocks * shares @ (np.array(lessened) - whole)
+
+    def _call(self, target: Target, rows: Ints, predictions: Predictions) -> float:
+        cells = self._cells(target, rows, predictions)
+        present = np.flatnonzero(np.bincount(cells))
+        table = np.bincount(cells, None if target.weights is None else target.weights[rows])[present]
+        return self._of_table(target, present, table.astype(np.float64))
+
+    def _cells(self, target: Target, rows: Ints, predictions: Predictions) -> Ints:
+        return target.y[rows].astype(np.intp) * target.n_classes + predictions.value
+
+    def _of_table(self, target: Target, cells: Ints, weights: Array) -> float:
+        key = cells.tobytes(), weights.tobytes()
+        if key not in self.known:
+            y, predicted = (target.decode(each) for each in np.divmod(cells, target.n_classes))
+            self.known[key] = self.function(y, predicted, **dict(self.settings), sample_weight=weights)
+        return self.known[key]
 
 
 def from_scorer_object(name: str, scorer: Any, target: Target, *, is_named: bool) -> OwnMetric:
@@ -158,7 +191,8 @@ def from_scorer_object(name: str, scorer: Any, target: Target, *, is_named: bool
             column = labels.index(settings["pos_label"])
         elif is_named and "likelihood_ratio" in name and not target.positive_was_guessed:
             takes_indicator = True  # They have no way to be told of the positive class.
-    metric = ScorerMetric(
+    is_of_table = _is_of_the_confusion_table(function) and methods == ("predict",)
+    metric = (TableScorer if is_of_table else ScorerMetric)(
         name,
         function,
         higher_is_better=scorer._sign > 0,
