@@ -24,6 +24,7 @@ nav:
       - Respect groups and time: groups-and-time.md
       - Act on findings: findings.md
       - Find out why a model errs: analyses.md
+      - Choose a model and predict: decisions.md
       - Write a report: reports.md
       - Keep and resume a run: runs.md
       - Run on a cluster: dask.md

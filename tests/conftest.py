@@ -1,5 +1,5 @@
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import careo
 from careo.cli.main import main
+from careo.render.terminal import as_text
+from careo.render.translator import Translator
 
 
 @pytest.fixture(scope="session")
@@ -72,3 +74,14 @@ def awkward():
 @pytest.fixture(scope="session")
 def awkward_page(awkward, tmp_path_factory):
     return awkward.report(tmp_path_factory.mktemp("page") / "report.html", margin=0.05)
+
+
+@pytest.fixture(scope="session")
+def in_full():
+    """A result's text as `--details` prints it."""
+
+    def text(result, lang="en"):
+        document = result._document(Translator(lang))
+        return as_text(replace(document, sections=document.full()))
+
+    return text

@@ -14,7 +14,9 @@ from .analyses.simulation.result import simulate as simulate
 from .comparison.check import Check as Check
 from .comparison.check import check as check
 from .comparison.compare import compare as compare
+from .comparison.decision.fitted import FittedModel as FittedModel
 from .comparison.decision.recommendation import Recommendation as Recommendation
+from .comparison.decision.threshold import Threshold as Threshold
 from .comparison.gate import Gate as Gate
 from .comparison.gate import gate as gate
 from .comparison.result import Comparison as Comparison

@@ -65,11 +65,11 @@ def troubled():
     return careo.compare(models, X, y, cv=KFold(5), sample_weight=1 + np.arange(len(y)) % 2, n_jobs=1)
 
 
-def test_the_table_says_what_qualifies_each_number(troubled):
+def test_the_table_says_what_qualifies_each_number(troubled, in_full):
     text, lines = words(troubled), repr(troubled).splitlines()
     starred = [line.split()[1] for line in lines if re.match(r"\* \S+ .*\d", line)]
     assert starred == troubled.best_set()
-    assert re.search(r"1-NN § [^§]* † 0\b", text)
+    assert re.search(r"1-NN § [^§]* † 0\b", " ".join(in_full(troubled).split()))
     assert "fitted without them, scored with them" in text
     assert "Not every model completed all 5 splits: fragile has 4." in text
     assert "No MSE for broken: it failed on too many splits." in text
@@ -198,7 +198,19 @@ def test_the_digits_report(digits, tmp_path):
     result = careo.compare(["linear", "knn:k=1,3,5,7,9,11,13,15"], X, y, holdout=holdout, scale=False)
     page = result.report(tmp_path / "r.html").read_text("utf-8")
     assert len(page.encode()) < 1_000_000
-    assert kinds(result) == ["ranking", "differences", "splits", "training", "settling", "family", "confusion"]
+    assert kinds(result) == [
+        "ranking",
+        "differences",
+        "splits",
+        "training",
+        "settling",
+        "family",
+        "confusion",
+        "threshold",
+        "roc",
+        "precision-recall",
+        "calibration",
+    ]
     headings = re.findall("<h2>(.*)</h2>", page)
     assert headings[:3] == ["Verdict", "Before you decide", "Ranking"]
     assert headings[-2:] == ["Methods", "References"]

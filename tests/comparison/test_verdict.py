@@ -21,7 +21,8 @@ def verdict(models, y=Y, **options):
 
 def test_a_clear_verdict_says_who_by_how_much_and_for_what():
     text = verdict({"mean": DummyRegressor(), "line": LinearRegression(), "twin": LinearRegression()})
-    assert re.match(
+    assert text.startswith("Use line. It scores the same as twin, and beats the rest")
+    assert re.search(
         r"line is best, with MSE \d\.\d\d \(95% interval \d\.\d\d to \d\.\d\d\)\. twin gives identical", text
     )
     assert re.search(r"line beats mean by \d\.\d \(\d\.\d to \d\.\d\): mean has \d\.\d times the MSE", text)
@@ -31,10 +32,20 @@ def test_a_clear_verdict_says_who_by_how_much_and_for_what():
 
 def test_an_undecided_verdict_is_not_equal_and_comes_with_advice():
     text = verdict("knn:k=7,11", Y > 0)
-    for phrase in ("cannot tell it apart", "Undecided is not equal", "points worse", "smallest gap", "More splits"):
+    for phrase in (
+        "cannot tell it apart",
+        "Undecided is not equal",
+        "points worse",
+        "most to gain on knn(k=11)",
+        "More splits",
+    ):
         assert phrase in text
-    assert re.search(r"rows would show it|times the data", text)
-    assert re.search(r"another winner \d+% of the time", text)
+    assert re.search(r"another model ahead of \S+ \d+% of the time.* On another \d+% of splits, \S+ ties", text)
+
+
+def test_more_rows_are_advised_only_where_a_modest_number_would_do():
+    assert re.search(r"about [\d,]+ rows would show it", verdict("knn:k=2,3"))
+    assert "would show it" not in verdict("ridge:alpha=1,1.1")
 
 
 def test_a_higher_is_better_metric_names_the_same_winner_and_positive_gaps():

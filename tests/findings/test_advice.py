@@ -52,10 +52,10 @@ def test_a_column_that_is_constant_within_the_given_groups_is_their_attribute(fo
 
 
 @pytest.mark.parametrize("model", ["ridge", "lasso", "ridge:alpha=1"])
-def test_a_penalised_model_is_offered_no_penalty(found, rng, model):
+def test_a_penalised_model_is_offered_no_penalty(found, rng, model, in_full):
     table = honest(rng).assign(total=lambda table: table.a + table.b)
     assert "collinear-features" not in found(model, table, "y")
-    text = told(careo.compare("logistic", table.drop(columns="y"), table.y > 0, cv=3))
+    text = " ".join(in_full(careo.compare("logistic", table.drop(columns="y"), table.y > 0, cv=3)).split())
     assert "only its penalty decides" in text and "ridge" not in text
 
 

@@ -90,7 +90,7 @@ def test_both_answers_and_the_option_open_the_verdict(worded, rng):
     finding = worded(result)["leaking-column"]
     assert_the_option_gives_the_other_answer(finding, table)
     opening = result.to_dict()["verdict"][:600]
-    assert f"to {finding.values['price']['after'][0]:.2f}" in opening and "--drop refund" in opening
+    assert f"to be {finding.values['price']['after'][0]:.2f}" in opening and "--drop refund" in opening
 
 
 def test_a_pipeline_that_picks_columns_by_name_or_place_is_priced(found, rng):

@@ -201,11 +201,18 @@ def test_the_first_sentences_give_both_answers(rng):
     y = np.cos(2 * x) + rng.normal(0, 0.2, 200)
     result = careo.compare(["linear", "knn:k=5"], pd.DataFrame({"x": x, "tax": y / 1000}), y, cv=10)
     honest = careo.compare("knn:k=5", x[:, None], y, cv=10).summary()["mean"].item()
-    assert result.to_dict()["verdict"].startswith(
-        "The answer depends on a possible leak. As run, linear leads with MSE 0. "
-        f"Without tax, knn(k=5) moves ahead, with {honest:.4f}. This may be a leak"
+    verdict = result.to_dict()["verdict"]
+    assert verdict.startswith("Use knn(k=5).") and "repaired comparison (without tax)" in verdict
+    assert f"to be {honest:.3f}" in verdict and "As asked, linear leads with MSE 0," in verdict
+    # Where the models cannot be run again as a whole, as in a run of the first release, the price gives both.
+    assert (
+        careo.Comparison(result._run)
+        .to_dict()["verdict"]
+        .startswith(
+            "The answer depends on a possible leak. As run, linear leads with MSE 0. "
+            f"Without tax, knn(k=5) moves ahead, with {honest:.4f}. This may be a leak"
+        )
     )
-    assert "As run: linear is best" in result.to_dict()["verdict"]
 
 
 def test_a_leak_with_gaps_changes_the_answer_though_its_interval_is_wide(found):
@@ -227,10 +234,10 @@ def test_the_printed_option_drops_columns_with_commas_in_their_names(cli, rng, t
     assert "leaking-column" not in [each["code"] for each in json.loads(cli(*command, *option).out)["findings"]]
 
 
-def test_guaranteed_training_scores_are_marked_without_findings(rng):
+def test_guaranteed_training_scores_are_marked_without_findings(rng, in_full):
     def marked(columns):
         X, y = rng.normal(size=(30, columns)), rng.normal(size=30)
-        lines = repr(careo.compare(["linear", "knn:k=1,3"], X, y, cv=3, findings=False)).splitlines()
+        lines = in_full(careo.compare(["linear", "knn:k=1,3"], X, y, cv=3, findings=False)).splitlines()
         return {line[2:].split()[0] for line in lines if "†" in line[1:]}
 
     assert (marked(3), marked(50)) == ({"knn(k=1)"}, {"knn(k=1)", "linear"})

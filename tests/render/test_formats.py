@@ -171,7 +171,7 @@ def test_spanish_numbers_cannot_be_misread():
     assert [Translator("en").fixed(1550), Translator("es").fixed(1550), Translator("es").fixed(204139.31, 1)] == [
         "1,550",
         "1550",
-        "204\N{NO-BREAK SPACE}139.3",
+        "204\N{NO-BREAK SPACE}139,3",
     ]
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from careo.cli.options.costs import cost_options
 from careo.cli.options.fitting import plan_options, worker_options
 from careo.cli.options.models import model_options
 from careo.cli.options.output import Output, comparison_output_options
@@ -23,6 +24,7 @@ from careo.render.translator import Translator
     metavar="NAME",
     help="Such as auc or mae. Repeatable; the first decides the verdict.",
 )
+@cost_options
 @click.option("--race", is_flag=True, help="Stop spending splits on models that are clearly beaten.")
 @click.option("--no-findings", "findings", flag_value=False, default=True, help="Skip the findings.")
 @worker_options

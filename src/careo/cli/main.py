@@ -24,6 +24,7 @@ COMMANDS = {
     "demo": "See one split mislead, and the repeated answer.",
     "compare": "Compare models on many identical splits of a table.",
     "check": "Show what a comparison would read and do, without running it.",
+    "predict": "Fit a model on all rows, and predict new ones.",
     "report": "Show a stored run, or write its report.",
     "explain": "Give the reasoning behind a finding.",
     "bias-variance": "Take each model's error apart on your data.",
@@ -38,7 +39,7 @@ COMMANDS = {
 BAD_INPUT, OWN_FAULT, INTERRUPTED = 2, 70, 130
 _SECONDS_TO_END_IN_GOOD_ORDER = 1.5
 
-_FILES = {"file", "files", "holdout", "models_from", "reports", "data", "splits", "truth", "sources", "path"}
+_FILES = {"file", "files", "holdout", "models_from", "reports", "data", "splits", "truth", "sources", "path", "cost"}
 
 # A later setting may override an earlier one, but whoever names two columns or files means both.
 _NAMING = ("COLUMN", "FILE", "FILE|RUN", "LABEL", "MODEL", "NAME")
@@ -61,6 +62,7 @@ class _Commands(click.Group):
         name, command, rest = super().resolve_command(ctx, args)
         if command is not None and not ctx.resilient_parsing:
             ctx.meta["command"] = command_line(args, parsed(command, rest))
+            ctx.meta["typed"] = shlex.join(["careo", *args])
         return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -1,8 +1,10 @@
 """The main job: from a comparison's arguments to its result."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from numbers import Integral
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,8 +21,9 @@ from careo.core.seeding import resolve_seed
 from careo.core.splits import SplitPlan
 from careo.core.target import Task
 from careo.core.threads import leaving_no_trace
+from careo.data.costs import with_costs
 from careo.data.intake import make_dataset
-from careo.data.plans.choose import make_plan
+from careo.data.plans.choose import MonteCarlo, make_plan
 from careo.engines.fit_params import noting_params
 from careo.execution.experiment import Experiment, Workers
 from careo.execution.schedule import Steering, execute
@@ -41,6 +44,7 @@ def compare(
     *,
     cv: Any = None,
     metrics: Metrics = None,
+    costs: Any = None,
     groups: Any = None,
     time: Any = None,
     gap: int | None = None,
@@ -83,6 +87,10 @@ def compare(
     metrics : str, scorer, Metric, or a list or dict of them, optional
         The first decides the verdict. By default "error" for classes and "mse" for numbers. Whatever `scoring` takes
         in scikit-learn works here, with its natural sign: "neg_log_loss" reports the log loss.
+    costs : dict or pandas.DataFrame, optional
+        What mistakes cost: ``{"false_positive": 1, "false_negative": 5}``, where one that is left out costs 1, or a
+        frame of true by predicted class. Models that have probabilities then take the cheapest decision. This adds
+        the metric "cost", the mean for a row, which decides unless `metrics` is given.
     groups : array-like or str, optional
         A label for each row, such as its patient. Rows with one label stay on one side of each split.
     time : array-like or str, optional
@@ -183,28 +191,61 @@ def compare(
         holdout=holdout,
         stored_positive=None if store is None else stored_positive(store),
     )
+    data = with_costs(data, costs)
     experiment = make_experiment(models, data, cv=cv, metrics=metrics, gap=gap, scale=scale, seed=seed, workers=workers)
     origin = Origin(seed=seed, versions=library_versions(), scale=scale, findings=findings)
+    # A splitter or a list of splits cannot be made anew for other groups or times, as careo's own plans can.
+    is_own_plan = cv is None or isinstance(cv, Integral | str | MonteCarlo)
+    again = _Again(cv if is_own_plan else None, is_own_plan, gap, race)
+    return _compared(experiment, origin, store, race, again)
+
+
+@dataclass(frozen=True)
+class _Again:
+    """Compares on mended data, as the same call would with the options that mend it."""
+
+    cv: Any
+    is_own_plan: bool
+    gap: int | None
+    race: bool
+    rounds_left: int = 3
+    """Mending one flaw can reveal another."""
+
+    @leaving_no_trace()
+    def __call__(self, mended: Experiment, first: Experiment, run: Run, store: Path | None) -> Comparison:
+        target, before = mended.data.target, first.data.target
+        if self.is_own_plan or target.groups is not before.groups or target.time is not before.time:
+            cv = self.cv if target.time is None or isinstance(self.cv, Integral) else None
+            plan = make_plan(cv, mended.data, seed=mended.seed, gap=self.gap, metrics=mended.metrics)
+            mended = replace(mended, plan=plan)
+        again = replace(self, rounds_left=self.rounds_left - 1) if self.rounds_left > 1 else None
+        return _compared(mended, replace(run.origin, command=None), store, self.race, again)
+
+
+def _compared(
+    experiment: Experiment, origin: Origin, store: str | PathLike[str] | None, race: bool, again: _Again | None
+) -> Comparison:
     steering = steering_for(experiment.plan, race=race)
     if store is None:
-        return _judged(replace(execute(experiment, steering=steering), origin=origin), experiment, findings)
+        return _judged(replace(execute(experiment, steering=steering), origin=origin), experiment, again)
     with write_run(store) as writer, resumed(writer, experiment, origin) as stored:
         # Of another object, since a run remembers what it has been asked.
         was_stored = replace(stored).completed[:, : len(experiment.candidates)]
         run = replace(stored, plan=execute(experiment, store=stored.store, steering=steering).plan)
-        result = _judged(run, experiment, findings)
+        result = _judged(run, experiment, again)
         writer.finish(run)
         result._keep_readings()
     if reused := int(was_stored[: len(run.plan)].sum()):
         fits = int(run.completed[:, : len(experiment.candidates)].sum())
-        workers.progress.tell(Note("runs.reused", {"count": reused, "fits": fits}))
+        experiment.workers.progress.tell(Note("runs.reused", {"count": reused, "fits": fits}))
     return result
 
 
-def _judged(run: Run, experiment: Experiment, findings: bool) -> Comparison:
+def _judged(run: Run, experiment: Experiment, again: _Again | None) -> Comparison:
     _require_a_score(run)
     # Copied only now, when the fits have given their memory back.
-    return Comparison(run, replace(experiment, data=experiment.data.copy(), plan=run.plan), findings=findings)
+    kept = replace(experiment, data=experiment.data.copy(), plan=run.plan)
+    return Comparison(run, kept, findings=run.origin.findings, again=again)
 
 
 def _require_a_score(run: Run) -> None:
@@ -239,7 +280,7 @@ def make_experiment(
     candidates, target = make_candidates(models, data, scale=scale, metric=chosen[0]), data.target
     data = noting_params(data, candidates)
     plan = make_plan(cv, data, seed=seed, gap=gap, metrics=chosen)
-    if not metrics and target.is_imbalanced:
+    if not metrics and target.is_imbalanced and target.costs is None:
         # Error hardly tells such models apart. The second ranking needs what the fits give, so it is asked for now.
         ranks = BUILT_IN["auc"].is_defined_on(target, plan).any()
         chosen = (*chosen, BUILT_IN["auc" if ranks else "balanced_accuracy"])

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from careo.comparison.report.details import method_references, method_sentences
-from careo.comparison.report.units import gap_text
 from careo.comparison.report.verdict import scope_of
 from careo.comparison.result import Comparison, run_of
+from careo.comparison.units import gap_text
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
 from careo.findings.document import finding_fields, headline_paragraphs

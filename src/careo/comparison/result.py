@@ -1,5 +1,6 @@
 """The result of comparing models."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -10,17 +11,25 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from careo.comparison.decision.calibration import calibration_frame
+from careo.comparison.decision.commands import repaired_command
 from careo.comparison.decision.recommendation import Recommendation
+from careo.comparison.decision.repaired import Again, run_repaired, stored_repair
+from careo.comparison.decision.tables import confusion_counts, costs_frame, hardest_rows, paper_frame
+from careo.comparison.decision.threshold import Threshold
 from careo.comparison.published import PublishedMethods
 from careo.comparison.report.board import Board
-from careo.comparison.report.document import comparison_document
+from careo.comparison.report.document import comparison_document, verdict_text
+from careo.core.dataset import Dataset
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
 from careo.core.metrics.metric import nothing_to_rank
 from careo.core.model_kinds import ladders
+from careo.core.names import as_list
 from careo.core.target import Task
 from careo.findings.document import finding_fields
 from careo.findings.finding import Finding
+from careo.findings.repair import Repair, mendable
 from careo.findings.rules import guaranteed_training_score
 from careo.findings.search import apply_rules, findings_of
 from careo.inference.consistency import consistency
@@ -30,7 +39,7 @@ from careo.inference.published.corrected_t import Posterior, posterior
 from careo.inference.recommending import keep_recommendation
 from careo.inference.selection import corrected_winner, one_standard_error
 from careo.inference.standings import Standing, against_leader, pairs, standings
-from careo.render.document import Document, Paragraph
+from careo.render.document import Document, Table
 from careo.render.progress import Progress
 from careo.render.result import Result
 from careo.render.translator import Translator
@@ -40,6 +49,7 @@ from careo.store.pieces import Side
 from careo.store.run import Incident, Run
 
 if TYPE_CHECKING:
+    from careo.comparison.decision.fitted import FittedModel
     from careo.execution.experiment import Experiment
 
 
@@ -81,7 +91,7 @@ class Winner:
 class Comparison(Result):
     """Models scored on the same splits.
 
-    Made by `compare`, `load` and the `from_` functions. Print it for the verdict, the ranking and the findings.
+    Made by `compare`, `load` and the `from_` functions. Print it for the model to use, the ranking and any warnings.
 
     Wherever a method takes `metric`, the default is the one that decides the verdict. A metric that was not asked
     for is computed from the kept predictions, where they allow it.
@@ -100,8 +110,12 @@ class Comparison(Result):
     True
     """
 
-    def __init__(self, run: Run, experiment: "Experiment | None" = None, *, findings: bool = True) -> None:
-        self._run, self._experiment, self._wants_findings = run, experiment, findings
+    def __init__(
+        self, run: Run, experiment: "Experiment | None" = None, *, findings: bool = True, again: Again | None = None
+    ) -> None:
+        self._run, self._experiment, self._wants_findings, self._again = run, experiment, findings, again
+        # What was mended, if this is another comparison's `repaired`.
+        self._repair: Repair | None = None
         self._command = run.origin.command
         self._ranked: dict[Metric, list[Standing]] = {}
         # The metric and the margin that one report or figure was asked to show.
@@ -335,6 +349,150 @@ class Comparison(Result):
         check_margin(margin)
         return Recommendation(self._run, self._metric(metric), margin)
 
+    def fit(self, model: str | None = None, *, threshold: float | None = None) -> "FittedModel":
+        """Fit a model on all rows, the holdout's too, ready to predict new ones.
+
+        It is fitted as on a split: with the weights and fit parameters, and tuned by group or time. With `costs`,
+        a model that has probabilities takes the cheapest decision.
+
+        Parameters
+        ----------
+        model : str, optional
+            The model's name; by default the recommended one.
+        threshold : float, optional
+            Answer the positive class from this probability up, such as ``result.threshold().value``.
+
+        Returns
+        -------
+        FittedModel
+            An estimator that can be pickled. It takes new rows in the form of `X`, and answers in the original labels.
+
+        Examples
+        --------
+        >>> import careo
+        >>> from sklearn.datasets import load_iris
+        >>> table = load_iris(as_frame=True).frame
+        >>> table["target"] = table["target"].map({0: "setosa", 1: "versicolor", 2: "virginica"})
+        >>> result = careo.compare("logistic,tree", table, "target", cv=10, findings=False)
+        >>> result.fit().predict(table.head(1)).tolist()
+        ['setosa']
+        """
+        from careo.comparison.decision.fitted import fit_named
+
+        if model is None and mendable(self.findings):
+            warnings.warn(
+                "this fits the comparison as asked, which has a critical flaw. See result.repaired.fit().", stacklevel=2
+            )
+        return fit_named(self._model(model), self._experiment, threshold)
+
+    def threshold(self, model: str | None = None, metric: str | Metric | None = None) -> Threshold:
+        """Find where to cut a model's probabilities between two classes.
+
+        Parameters
+        ----------
+        model : str, optional
+            The model's name; by default the recommended one.
+        metric : str, optional
+            A built-in metric of labels, such as "f1" or "cost". By default the deciding one if it is such a metric,
+            else balanced accuracy.
+
+        Returns
+        -------
+        Threshold
+            Its `value`, and the `score`, `low` and `high` to expect with it on rows that did not choose it.
+
+        Examples
+        --------
+        >>> import careo
+        >>> from sklearn.datasets import make_classification
+        >>> X, y = make_classification(1000, weights=[0.85], flip_y=0.1, random_state=0)
+        >>> cut = careo.compare("logistic", X, y, cv=10, metrics="auc").threshold()
+        >>> cut.value < 0.5, cut.low < cut.score < cut.high
+        (True, True)
+        """
+        return Threshold(self._run, self._model(model), self._run.metric(metric), or_another=metric is None)
+
+    def calibration(self) -> pd.DataFrame:
+        """Take each model's Brier score apart, to see whether its probabilities can be trusted.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model, lowest score first; NaN for one without probabilities. `brier` is
+            `miscalibration` - `discrimination` + `uncertainty`:
+
+            - `miscalibration`: what the best order-keeping correction of the probabilities would gain.
+            - `discrimination`: how much better the corrected probabilities are than the class shares.
+            - `uncertainty`: the score of the class shares.
+        """
+        return calibration_frame(self._run, self._run.names)
+
+    def table(self, metrics: str | Sequence[str | Metric] | None = None, *, lang: str = "en") -> pd.DataFrame:
+        """Give the scores as text, to paste into a paper.
+
+        For a bare LaTeX or Markdown table, use ``report("table.tex", table="scores")``.
+
+        Parameters
+        ----------
+        metrics : str or list, optional
+            By default those that the comparison was asked for. The first one sets the order.
+        lang : {"en", "es"}, default="en"
+
+        Returns
+        -------
+        pandas.DataFrame
+            Models by metrics. Each cell has the mean score and its 95% confidence interval.
+
+        Examples
+        --------
+        >>> import careo
+        >>> from sklearn.datasets import load_diabetes
+        >>> result = careo.compare("baseline,linear", *load_diabetes(return_X_y=True), cv=10)
+        >>> result.table(["rmse", "r2"]).shape
+        (2, 2)
+        """
+        asked = as_list(metrics) or self._run.metrics
+        named = {each if isinstance(each, str) else self._metric(each).name: self._metric(each) for each in asked}
+        board = self._board(Translator(lang), None, None, None)
+        frame = paper_frame(self._run, named, board.say)
+        return frame.rename_axis(columns=board.titled("").strip(" ()") or None)
+
+    def confusion(self, model: str | None = None) -> pd.DataFrame:
+        """Count the rows of each true class by the class that a model predicted.
+
+        Parameters
+        ----------
+        model : str, optional
+            The model's name; by default the recommended one.
+
+        Returns
+        -------
+        pandas.DataFrame
+            True by predicted class. Each tested row counts once, whatever its weight. One that was tested several
+            times is shared among its predictions, so counts need not be whole.
+        """
+        return confusion_counts(self._run, self._model(model))
+
+    def hardest_rows(self, model: str | None = None) -> pd.DataFrame:
+        """List the tested rows, those that a model gets most wrong first.
+
+        Parameters
+        ----------
+        model : str, optional
+            The model's name; by default the recommended one.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed as `X` was, and led by its identifier columns. A loaded run keeps neither, and has the `row` of
+            `predictions`.
+
+            - `true`, `prediction`: the target, and the commonest or the mean prediction.
+            - `error`: the share of the row's tests that went wrong; for numbers, the mean absolute error.
+            - `proba_true`: the mean probability given to the true class, where there are probabilities.
+        """
+        return hardest_rows(self._run, self._model(model), self._data)
+
     def one_standard_error(
         self, simplest_first: Sequence[str] | None = None, metric: str | Metric | None = None
     ) -> str:
@@ -457,7 +615,7 @@ class Comparison(Result):
             about_workers["progress"] = Progress.of(progress)
         with with_more_models(self._run, self._experiment, models, X, y, scale, about_data, about_workers) as wider:
             run, experiment = wider
-            result = Comparison(run, experiment, findings=self._wants_findings)
+            result = Comparison(run, experiment, findings=self._wants_findings, again=self._again)
             if isinstance(run.store, DiskStore):
                 result._keep_readings()
         return result
@@ -502,18 +660,39 @@ class Comparison(Result):
         """
         return findings_of(self._run, self._experiment) if self._wants_findings else []
 
+    @cached_property
+    def repaired(self) -> "Comparison | None":
+        """The whole comparison with every critical flaw in the data mended, or None if there is none to mend.
+
+        Leaking columns are left out, and hidden groups and time order are respected, all together. It is computed
+        on first use. Printing and reports lead with it; `summary` and the other methods stay as asked.
+        """
+        findings, experiment = self.findings, self._experiment
+        if self._again and experiment and len(experiment.candidates) == len(self._run.models):
+            found = run_repaired(self._run, experiment, findings, self._again)
+        else:
+            stored = stored_repair(self._run)
+            found = stored and (load(stored[0]), stored[1])
+        if not found:
+            return None
+        result, repair = found
+        # One flaw can hide another, which shows only once the first is mended.
+        last = result.repaired or result
+        last._repair = repair.then(last._repair or Repair())
+        return last
+
     def _keep_readings(self) -> None:
         """Has whatever needs the data or the estimators computed now, and attached to the run."""
         keep_evidence(self._run)
         keep_recommendation(self._run)
-        _ = self.findings
+        _ = self.repaired
 
     def _viewed(self, metric: str | None, margin: float | None) -> "Comparison":
         if metric is None and margin is None:
             return self
         check_margin(margin)
         view = copy(self)
-        view.findings, view._shown, view._margin = self.findings, metric, margin
+        view.findings, view.repaired, view._shown, view._margin = self.findings, self.repaired, metric, margin
         return view
 
     def _metric(self, metric: str | Metric | None) -> Metric:
@@ -540,9 +719,53 @@ class Comparison(Result):
         return [{key: value for key, value in vars(row).items() if key not in hidden} for row in rows]
 
     def _document(self, say: Translator) -> Document:
-        metric = self._metric(self._shown)
-        rows = self._standings(metric)
-        return comparison_document(Board(self._run, metric, rows, self.findings, self._guaranteed(), say, self._margin))
+        return comparison_document(*self._boards(say))
+
+    def _boards(self, say: Translator) -> tuple[Board, Board | None]:
+        """As asked, and repaired."""
+        asked = self._board(say, self._shown, self._margin, self._command)
+        if self.repaired is None or self.repaired._repair is None:
+            return asked, None
+        command = repaired_command(self._command, self.repaired._repair)
+        return asked, self.repaired._board(say, self._shown, self._margin, command)
+
+    def _board(self, say: Translator, shown: str | None, margin: float | None, command: str | None) -> Board:
+        metric = self._metric(shown)
+        return Board(
+            self._run,
+            metric,
+            self._standings(metric),
+            self.findings,
+            self._guaranteed(),
+            say,
+            margin,
+            command,
+            repair=self._repair,
+            has_repaired=self.repaired is not None,
+        )
+
+    def _table(self, kind: str, say: Translator) -> tuple[pd.DataFrame, Table]:
+        from careo.comparison.report.single_tables import single_table
+
+        board = self._board(say, self._shown, self._margin, None)
+        return single_table(kind, board, self._data, self.pairs)
+
+    def _tables(self, kind: str, say: Translator) -> list[Table]:
+        both = [self] if self.repaired is None else [self.repaired._viewed(self._shown, self._margin), self]
+        return [each._table(kind, say)[1] for each in both]
+
+    @property
+    def _data(self) -> Dataset | None:
+        return self._experiment.data if self._experiment else None
+
+    def _model(self, model: str | None) -> str:
+        """The one named, else the recommended one."""
+        if model is not None:
+            return self._run.names[self._run.index(model)]
+        choice = self.recommendation()
+        if choice.model is None:
+            raise InputError(f"no model is recommended, so name one. {choice._sentences(Translator())}")
+        return choice.model
 
     def _guaranteed(self) -> list[str]:
         """The models that fit their training rows by construction. They are marked even where findings are off."""
@@ -552,19 +775,27 @@ class Comparison(Result):
 
     def _fields(self, say: Translator) -> dict[str, Any]:
         run = self._run
-        verdict = self._document(say).sections[0].parts
         return {
             "task": run.task,
             "rows": run.target.n_rows,
             "splits": len(run.plan),
             "metric": run.metric().name,
-            "verdict": " ".join(part.text for part in verdict if isinstance(part, Paragraph)),
+            "verdict": verdict_text(*self._boards(say)),
             "models": self._summary_rows(),
             "recommendation": self.recommendation(margin=self._margin)._fields(say),
             "winner": self.winner(),
             "differences": against_leader(run, run.metric(), self._margin),
             "findings": finding_fields(run, self.findings, say),
             "failures": self.failures,
+            "costs": costs_frame(run.target).to_dict("index") if run.target.costs is not None else None,
+            "repaired": self._repaired_fields(say),
+        }
+
+    def _repaired_fields(self, say: Translator) -> dict[str, Any] | None:
+        if self.repaired is None or self.repaired._repair is None:
+            return None
+        return self.repaired._viewed(self._shown, self._margin)._fields(say) | {
+            "options": self.repaired._repair.options
         }
 
 

@@ -51,7 +51,9 @@ def resumed(writer: Writer, experiment: Experiment, origin: Origin) -> Iterator[
 
 
 def data_digest(data: Dataset, features: str | None) -> str:
-    return (features or digest_of_values(data.X)) + digest_of_target(data.target)
+    # Other costs make other predictions, though of the same data.
+    costs = "" if data.target.costs is None else digest_of_values(data.target.costs)
+    return (features or digest_of_values(data.X)) + digest_of_target(data.target) + costs
 
 
 @contextmanager
@@ -126,4 +128,4 @@ def _same_data(run: Run, experiment: Experiment | None, X: Any, y: Any, options:
         raise InputError(f"this is other data: its features differ from the run's. {remedy}")
     n_holdout = len(run.plan.holdout.test) if run.plan.holdout else 0
     target = replace(target, is_series=data.target.is_series, passed=data.target.passed)
-    return Dataset(data.X, target, columns or data.columns, n_holdout, run.notes)
+    return replace(data, target=target, columns=columns or data.columns, n_holdout=n_holdout, notes=run.notes)

@@ -33,6 +33,12 @@ class Dataset:
     n_holdout: int = 0
     """How many rows at the end are the user's own test set."""
     notes: tuple[Note, ...] = field(default=())
+    names: tuple[Hashable, ...] = ()
+    """Where the features are in the user's X, by name or by position. With the next two, for reading new rows."""
+    width: int = 0
+    """How many columns that X had."""
+    na: tuple[Any, ...] = ()
+    """The user's own values that stand for missing."""
 
     @property
     def n_rows(self) -> int:

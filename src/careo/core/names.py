@@ -81,3 +81,9 @@ def quoted(value: object) -> str:
 
 def as_texts(values: Any) -> tuple[str, ...]:
     return tuple(map(str, as_list(values)))
+
+
+def telling_name(target: object) -> str:
+    """The target's name, or nothing if that is only "y" or a position."""
+    name = str(target)
+    return name if name != "y" and any(map(str.isalpha, name)) else ""

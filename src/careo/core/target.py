@@ -31,6 +31,8 @@ class Target:
     is_series: bool = False
     """Whether the user gave it as a pandas Series or column."""
     positive_was_guessed: bool = False
+    costs: Floats | None = None
+    """True by predicted class. With them, a model that has probabilities takes the cheapest decision."""
     passed: Passed = field(default_factory=Passed)
 
     @property

@@ -133,7 +133,8 @@ def make_dataset(
     if holdout is not None:
         _require_two_sides(target.y, n_holdout, target.classes)
     notes += class_notes(target, guessed=not task)
-    return Dataset(chosen, target, columns, n_holdout, (*notes, *role_notes))
+    width = len(containers.names_of(X) or ())
+    return Dataset(chosen, target, columns, n_holdout, (*notes, *role_notes), tuple(names), width, tuple(codes))
 
 
 def _is_name(value: Any) -> bool:

@@ -48,6 +48,8 @@ def execute(
     """Fits whatever the store lacks. `advance` counts finished fits, for a caller with a progress bar of its own."""
     data, plan, candidates, workers = experiment.data, experiment.plan, experiment.candidates, experiment.workers
     needs = frozenset(metric.needs for metric in experiment.metrics)
+    if data.target.costs is not None:
+        needs |= {"probability"}  # To take the cheapest decision.
     extras = _extras(experiment) - needs
     request = Request(
         needs | extras,

@@ -13,6 +13,7 @@ from careo.core.candidate import Candidate
 from careo.core.dataset import Dataset
 from careo.core.metrics import BuiltInMetric, Metric, Sample
 from careo.core.metrics.metric import MetricError
+from careo.core.metrics.of_costs import take_cheapest
 from careo.core.predictions import Predictions
 from careo.engines.block import Block
 from careo.engines.fit_params import without_params
@@ -137,7 +138,9 @@ class Worker:
             if found := engine.predict_with_training_mse(tests):
                 answer, mse, variance = found
                 return tests, answer, {("train", name): score(mse, variance) for name, score in from_mse.items()}
-        return block, engine.predict(block), {}
+        answer = engine.predict(block)
+        take_cheapest(answer.predictions, self.job.data.target.costs)
+        return block, answer, {}
 
     def _score(self, block: Block, answer: Answer, tested: Predictions) -> dict[tuple[Side, str], Floats]:
         target, answered = self.job.data.target, answer.engines != ""

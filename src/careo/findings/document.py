@@ -11,7 +11,7 @@ from careo.findings.rules import RULES
 from careo.findings.wording import Wording
 from careo.inference.standings import standings
 from careo.render.document import Document, Paragraph, Section
-from careo.render.translator import Translator
+from careo.render.translator import Translator, catalogue
 from careo.store.run import Run
 
 _KEYWORDS = {"drop": "drop", "group": "groups", "time": "time"}
@@ -19,7 +19,27 @@ _KEYWORDS = {"drop": "drop", "group": "groups", "time": "time"}
 
 def finding_message(run: Run, finding: Finding, say: Translator) -> str:
     wording = Wording(run, finding, say)
-    return " ".join([*_noticed(wording), *_price(wording), _next_step(wording)])
+    return " ".join([*_noticed(wording), *_price(wording), *_next_step(wording)])
+
+
+def advice_of(run: Run, finding: Finding, say: Translator) -> str:
+    """The message without its first sentence, for where that has been said."""
+    wording = Wording(run, finding, say)
+    return " ".join([*_noticed(wording)[1:], *_next_step(wording)])
+
+
+def is_worth_telling(finding: Finding) -> bool:
+    """An identifier that no model used is a note on the data, and calls for nothing."""
+    return finding.values.get("case") != "left-out"
+
+
+def label_of(code: str, say: Translator) -> str:
+    """The codes are English words, so other languages show a title. `careo explain` takes either."""
+    return code if say.lang == "en" else title_of(code, say)
+
+
+def title_of(code: str, say: Translator) -> str:
+    return catalogue(say.lang, "finding_titles").get(code, code)
 
 
 def finding_fields(run: Run, findings: Sequence[Finding], say: Translator) -> list[dict[str, Any]]:
@@ -35,8 +55,17 @@ def finding_paragraphs(run: Run, findings: Sequence[Finding], say: Translator) -
             text = " ".join([*_noticed(Wording(run, finding, say)), say("findings.see_verdict")])
         else:
             text = finding_message(run, finding, say)
-        paragraphs.append(Paragraph(text, finding.severity, finding.code))
+        paragraphs.append(Paragraph(text, finding.severity, label_of(finding.code, say)))
     return paragraphs
+
+
+def mended_paragraphs(run: Run, findings: Sequence[Finding], say: Translator) -> list[Paragraph]:
+    """With no price: the repaired comparison shows it."""
+    wordings = (Wording(run, finding, say) for finding in findings)
+    return [
+        Paragraph(" ".join([*_noticed(each), *_next_step(each)]), "critical", label_of(each.finding.code, say))
+        for each in wordings
+    ]
 
 
 def opening_paragraphs(run: Run, lead: Paragraph, findings: Sequence[Finding], say: Translator) -> list[Paragraph]:
@@ -51,7 +80,9 @@ def opening_paragraphs(run: Run, lead: Paragraph, findings: Sequence[Finding], s
 
 def headline_paragraphs(run: Run, findings: Sequence[Finding], say: Translator) -> list[Paragraph]:
     """The findings that change the answer, each with its price and its option."""
-    return [_headline(Wording(run, finding, say)) for finding in findings if finding.severity == "critical"]
+    # That no model beats a constant is the recommendation's first sentence.
+    told = (each for each in findings if each.severity == "critical" and each.code != "no-better-than-baseline")
+    return [_headline(Wording(run, finding, say)) for finding in told]
 
 
 def _noticed(wording: Wording) -> list[str]:
@@ -59,8 +90,8 @@ def _noticed(wording: Wording) -> list[str]:
 
 
 def _headline(wording: Wording) -> Paragraph:
-    rest = [*_price(wording), _next_step(wording)] if "option" in wording.values else []
-    return Paragraph(" ".join([wording("headline"), *rest]), "critical")
+    text = " ".join([wording("headline"), *_price(wording), *_next_step(wording)])
+    return Paragraph(text, "critical", label_of(wording.finding.code, wording.say))
 
 
 def _both_answers(wording: Wording) -> Paragraph:
@@ -99,32 +130,45 @@ def _price(wording: Wording) -> list[str]:
     return sentences
 
 
-def _next_step(wording: Wording) -> str:
+def _next_step(wording: Wording) -> list[str]:
+    if not is_worth_telling(wording.finding):
+        return []
     option = wording.values.get("option")
     advice = wording.values.get("advice")
     step = wording(f"next-{advice}" if advice else "next", option=_as_typed(option, wording.say) if option else "")
     undated = wording.values.get("undated")
-    return f"{step} {wording('undated', count=undated)}" if undated else step
+    return [step, wording("undated", count=undated)] if undated else [step]
 
 
 def _as_typed(option: Mapping[str, Any], say: Translator) -> str:
     ((name, value),) = option.items()
+    return say("findings.option", command=flags_of(name, value), python=keywords_of(name, value))
+
+
+def flags_of(name: str, value: Any) -> str:
+    """A finding's option as a shell takes it."""
     texts = [str(each) for each in (value if isinstance(value, list) else [value])]
     # A name with a comma is read whole only when it has the flag to itself.
     typed = texts if any("," in text for text in texts) else [",".join(texts)]
-    command = " ".join(f"--{name} {shlex.quote(text)}" for text in typed)
-    python = f"{_KEYWORDS[name]}={json.dumps(value, ensure_ascii=False)}"
-    return say("findings.option", command=command, python=python)
+    return " ".join(f"--{name} {shlex.quote(text)}" for text in typed)
+
+
+def keywords_of(name: str, value: Any) -> str:
+    return f"{_KEYWORDS[name]}={json.dumps(value, ensure_ascii=False)}"
 
 
 def explanation(code: str, say: Translator) -> Document:
-    sections = [Section(code, [Paragraph(say(f"findings.{code}.explain.summary"), "lead", code)])]
+    label = label_of(code, say)
+    sections = [Section(label, [Paragraph(say(f"findings.{code}.explain.summary"), "lead", label)])]
     for part in ("why", "how", "next"):
         sections.append(Section(say(f"findings.explain.{part}"), [Paragraph(say(f"findings.{code}.explain.{part}"))]))
-    return Document(code, say.lang, sections)
+    return Document(label, say.lang, sections)
 
 
 def list_of_codes(say: Translator) -> Document:
-    sections = [Section(code, [Paragraph(say(f"findings.{code}.explain.summary"))]) for code in RULES]
-    sections.insert(0, Section(say("findings.explain.title"), [Paragraph(say("findings.explain.usage"))]))
+    sections = [Section(say("findings.explain.title"), [Paragraph(say("findings.explain.usage"))])]
+    for code in RULES:
+        title = title_of(code, say)
+        heading = f"{title[0].upper()}{title[1:]} ({code})" if title != code else code
+        sections.append(Section(heading, [Paragraph(say(f"findings.{code}.explain.summary"))]))
     return Document(say("findings.explain.title"), say.lang, sections)

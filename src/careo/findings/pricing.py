@@ -78,7 +78,7 @@ def resplit(
             leaders = standings(_rerun(context, leaders, honest, same_splits(context)), context.metric)
         data = _silenced(context, [*positions, *context.table.positions(leaking)])
         known = data.target
-        target = replace(known, groups=_joined(known.groups, groups), time=known.time if time is None else time)
+        target = replace(known, groups=joined_groups(known.groups, groups), time=known.time if time is None else time)
         data = replace(data, target=target)
         price = _judged(context, leaders, _rerun(context, leaders, data, fresh_splits(context, data)))
         return price and replace(price, also_without=leaking)
@@ -152,7 +152,7 @@ def _silenced(context: RuleContext, positions: Sequence[int]) -> Dataset:
     return replace(data, X=nw.to_native(X, pass_through=True))
 
 
-def _joined(known: Ints | None, found: Ints | None) -> Ints | None:
+def joined_groups(known: Ints | None, found: Ints | None) -> Ints | None:
     """Rows belong together if either grouping says so."""
     from scipy.sparse.csgraph import connected_components
 

@@ -67,6 +67,12 @@ def other_winner(found: Evidence) -> float:
     return float(1 - _winners(found)[:, 0].mean())
 
 
+def shared_lead(found: Evidence) -> float:
+    """The share of splits on which the leader is best together with another model."""
+    winners = _winners(found)
+    return float((winners[:, 0] & winners[:, 1:].any(axis=1)).mean())
+
+
 def _winners(found: Evidence) -> Bools:
     losses = found.metric.sign * found.scores
     return np.isclose(losses, losses.min(axis=1, keepdims=True), rtol=1e-9, atol=0)

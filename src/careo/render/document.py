@@ -96,6 +96,8 @@ class Document:
     """The answer comes first. Terminals and notebooks show these, without the charts."""
     details: Callable[[], Iterable[Section]] = tuple
     """What only a full report adds, computed when one is written."""
+    more_charts: Callable[[], Iterable[Chart]] = tuple
+    """Those that no report shows, but that can be asked for by their kind."""
 
     def full(self) -> list[Section]:
         return [section for section in chain(self.sections, self.details()) if section.parts and not section.brief]

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -13,11 +14,12 @@ from matplotlib import style as matplotlib_style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
-from matplotlib.ticker import LogFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, Formatter, LogFormatter, LogLocator, NullFormatter, ScalarFormatter
 
 from careo.core.names import printable
 from careo.render import style
 from careo.render.document import Chart
+from careo.render.translator import Translator
 
 _SETTINGS: dict[str, Any] = {
     "axes.axisbelow": True,
@@ -60,7 +62,7 @@ class ChartFigure(Figure):
         return picture.getvalue()
 
 
-def figure_of(chart: Chart, *, titled: bool = True) -> Figure:
+def figure_of(chart: Chart, lang: str = "en", *, titled: bool = True) -> Figure:
     with _styled():
         figure = ChartFigure((style.WIDTH, style.HEIGHT), layout="constrained")
         chart.draw(figure)
@@ -68,6 +70,7 @@ def figure_of(chart: Chart, *, titled: bool = True) -> Figure:
             title = textwrap.fill(chart.title, int(figure.get_figwidth() * 10))
             figure.set_figheight(figure.get_figheight() + 0.1 + 0.2 * (title.count("\n") + 1))
             figure.suptitle(title, fontweight="bold", fontsize=10.5)
+        _write_ticks_in_full(figure, Translator(lang))
         _keep_text_literal(figure)
     return figure
 
@@ -84,13 +87,13 @@ def picture(figure: Figure, kind: str, description: str) -> bytes:
     return file.getvalue()
 
 
-def pdf_pages(charts: Sequence[Chart]) -> bytes:
+def pdf_pages(charts: Sequence[Chart], lang: str) -> bytes:
     from matplotlib.backends.backend_pdf import PdfPages
 
     file = io.BytesIO()
     with _styled(), PdfPages(file, metadata={"CreationDate": None}) as pages:
         for chart in charts:
-            pages.savefig(figure_of(chart))
+            pages.savefig(figure_of(chart, lang))
     return file.getvalue()
 
 
@@ -101,15 +104,37 @@ def _styled() -> Iterator[None]:
         yield
 
 
-def _keep_text_literal(figure: Figure) -> None:
+def _write_ticks_in_full(figure: Figure, say: Translator) -> None:
+    """matplotlib would put a small 1e6 in a corner, write powers as mathematics, and know only the decimal point."""
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-        # These formatters write their numbers as mathematics, which is turned off.
-        if isinstance(axis.get_major_formatter(), LogFormatter):
-            axis.set_major_formatter(lambda value, _: f"{value:g}")
+        formatter, (low, high) = axis.get_major_formatter(), sorted(axis.get_view_interval())
+        if isinstance(formatter, LogFormatter):
+            axis.set_major_formatter(partial(_tick, say, None))
             axis.set_minor_formatter(NullFormatter())
-            low, high = sorted(axis.get_view_interval())
             if isinstance(axis.get_major_locator(), LogLocator) and high < 200 * low:
                 axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        elif isinstance(formatter, ScalarFormatter):
+            axis.set_major_formatter(partial(_tick, say, (low, high)))
+        elif not isinstance(axis.get_major_locator(), FixedLocator):  # Fixed ticks bear names.
+            axis.set_major_formatter(partial(_with_decimal_mark, say, formatter))
+
+
+def _with_decimal_mark(say: Translator, formatter: Formatter, value: float, position: int) -> str:
+    return say.decimal(formatter(value, position))
+
+
+def _tick(say: Translator, view: tuple[float, float] | None, value: float, _: int) -> str:
+    size = abs(value) if view is None else max(map(abs, view))
+    if view is not None and abs(value) < 1e-9 * size:
+        return "0"
+    if not 1e-4 <= size < 1e12:
+        return say.decimal(f"{value:.6g}")
+    unit, mark = (1e6, "\N{NO-BREAK SPACE}M") if size >= 1e6 else (1, "")
+    decimals = len(f"{value / unit:.10f}".rstrip("0").partition(".")[2])
+    return say.fixed(value / unit, min(decimals, 8)) + mark
+
+
+def _keep_text_literal(figure: Figure) -> None:
     for text in figure.findobj(Text):
         text.set_parse_math(False)
         text.set_text(printable(text.get_text(), lines=True))

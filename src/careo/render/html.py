@@ -65,10 +65,10 @@ def _is_broad(table: Table) -> bool:
     )
 
 
-def _image(chart: Chart) -> _Image:
+def _image(chart: Chart, lang: str) -> _Image:
     from careo.render.figures import figure_of, picture
 
-    figure = figure_of(chart, titled=False)
+    figure = figure_of(chart, lang, titled=False)
     source = "data:image/svg+xml;base64," + b64encode(picture(figure, "svg", chart.reading)).decode()
     width, height = figure.get_size_inches()
     return _Image(source, round(96 * width), round(96 * height), width > 1.2 * WIDTH)

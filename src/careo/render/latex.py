@@ -90,11 +90,24 @@ def _table(table: Table) -> str:
         r"\midrule",
         r"\endhead",
     ]
+    return "\n".join([*lines, *_rows(table), r"\bottomrule", r"\end{longtable}}"])
+
+
+def latex_table(table: Table) -> str:
+    """A bare tabular, for a paper that loads booktabs. Its notes follow as comments, for the caption."""
+    columns = "".join("r" if numeric else "l" for numeric in table.numeric)
+    header = " & ".join(map(_escaped, table.header)) + r" \\"
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *_rows(table), r"\bottomrule"]
+    return "\n".join([*lines, r"\end{tabular}", *(f"% {_escaped(note)}" for note in table.notes)])
+
+
+def _rows(table: Table) -> list[str]:
+    lines = []
     for position, row in enumerate(table.rows):
         name, *cells = map(_escaped, row)
         name = rf"\textbf{{{name}}}" if position in table.marked else name
         lines.append(" & ".join([name + (rf"\,{STAR}" if position in table.starred else ""), *cells]) + r" \\")
-    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}}"])
+    return lines
 
 
 def _heading(lines: list[str], numeric: bool) -> str:

@@ -34,14 +34,14 @@ def _blocks(part: Part, say: Translator) -> list[str]:
     if isinstance(part, Code):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", part.text))])
         return [f"{fence}\n{printable(part.text, lines=True)}\n{fence}"]
-    return [_table(part), *map(_paragraph, part.notes)] if isinstance(part, Table) else []
+    return [markdown_table(part), *map(_paragraph, part.notes)] if isinstance(part, Table) else []
 
 
 def _paragraph(text: str) -> str:
     return _LIST_MARK.sub(r"\1\\\2", escaped(text.strip()))
 
 
-def _table(table: Table) -> str:
+def markdown_table(table: Table) -> str:
     lines = [list(map(escaped, table.header)), ["--:" if numeric else ":--" for numeric in table.numeric]]
     for position, row in enumerate(table.rows):
         name, *cells = map(escaped, row)

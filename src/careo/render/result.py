@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,12 +21,13 @@ if TYPE_CHECKING:
 
 PICTURES = (".png", ".svg", ".pdf")
 ENDINGS = (".html", ".md", ".tex", ".csv", ".json", *PICTURES)
+TABLES = (".md", ".tex", ".csv")
 _RUN_MANIFEST = "careo-run.json"
 
 JSON_FORMAT = 1
 
 
-def report_path(path: str | PathLike[str], figure: str | None = None) -> Path:
+def report_path(path: str | PathLike[str], figure: str | None = None, table: str | None = None) -> Path:
     """Refuses at once a name that could only fail after the work."""
     path = Path(path).expanduser()
     if path.suffix.lower() not in ENDINGS:
@@ -36,13 +38,15 @@ def report_path(path: str | PathLike[str], figure: str | None = None) -> Path:
         raise InputError(f'"{path}" is a folder. Name a file for the report.')
     if figure is not None and path.suffix.lower() not in PICTURES:
         raise InputError(f'one figure needs a picture file, not "{path}". End its name with {", ".join(PICTURES)}.')
+    if table is not None and path.suffix.lower() not in TABLES:
+        raise InputError(f'one table cannot be written to "{path}". End its name with {", ".join(TABLES)}.')
     return path
 
 
 def chart_of(document: Document, kind: str | None = None) -> Chart:
     """The chart of that kind, by default the first."""
     others = []
-    for chart in document.charts():
+    for chart in chain(document.charts(), document.more_charts()):
         if kind in (None, chart.kind):
             return chart
         others.append(chart.kind)
@@ -67,8 +71,23 @@ def rendered(document: Document, ending: str, figure: str | None = None) -> byte
 
     chart = chart_of(document, figure)
     if ending == ".pdf":
-        return pdf_pages([chart] if figure else list(document.charts()))
-    return picture(figure_of(chart), ending[1:], chart.reading)
+        return pdf_pages([chart] if figure else list(document.charts()), document.lang)
+    return picture(figure_of(chart, document.lang), ending[1:], chart.reading)
+
+
+def csv_bytes(frame: "pd.DataFrame") -> bytes:
+    text = spreadsheet_frame(frame).to_csv(index=False, lineterminator="\r\n")
+    # Without the byte-order mark Excel garbles accents; a file that needs none is easier on other readers.
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def _bare(frame: "pd.DataFrame", table: Table, ending: str) -> bytes:
+    from careo.render.latex import latex_table
+    from careo.render.markdown import markdown_table
+
+    if ending == ".csv":
+        return csv_bytes(frame)
+    return f"{latex_table(table) if ending == '.tex' else markdown_table(table)}\n".encode()
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -124,10 +143,16 @@ class Result(ABC):
         """
         from careo.render.figures import figure_of
 
-        return figure_of(chart_of(document_of(self._viewed(metric, margin), lang), kind))
+        return figure_of(chart_of(document_of(self._viewed(metric, margin), lang), kind), lang)
 
     def report(
-        self, path: str | PathLike[str], *, lang: str = "en", figure: str | None = None, margin: float | None = None
+        self,
+        path: str | PathLike[str],
+        *,
+        lang: str = "en",
+        figure: str | None = None,
+        table: str | None = None,
+        margin: float | None = None,
     ) -> Path:
         """Write the result to a file, in the format that its ending names.
 
@@ -139,6 +164,9 @@ class Result(ABC):
         lang : {"en", "es"}, default="en"
         figure : str, optional
             Which figure a picture file shows; by default the first.
+        table : str, optional
+            For a comparison: write just this table, bare, to a .tex, .md or .csv file. One of "scores", "pairs",
+            "calibration", "confusion" and "hardest-rows".
         margin : float, optional
             For a comparison: the largest difference that does not matter, in the metric's units.
 
@@ -147,14 +175,14 @@ class Result(ABC):
         pathlib.Path
             The file that was written.
         """
-        path, say = report_path(path, figure), Translator(lang)
+        path, say = report_path(path, figure, table), Translator(lang)
         ending, view = path.suffix.lower(), self._viewed(None, margin)
-        if ending == ".json":
+        if table is not None:
+            content = _bare(*view._table(table, say), ending)
+        elif ending == ".json":
             content = json.dumps(view.to_dict(lang=lang), indent=2).encode() + b"\n"
         elif ending == ".csv":
-            table = spreadsheet_frame(self._spreadsheet(say)).to_csv(index=False, lineterminator="\r\n")
-            # Without the byte-order mark Excel garbles accents; a file that needs none is easier on other readers.
-            content = table.encode("ascii" if table.isascii() else "utf-8-sig")
+            content = csv_bytes(self._spreadsheet(say))
         else:
             content = rendered(document_of(view, lang), ending, figure)
         write_whole(path, content)
@@ -165,6 +193,14 @@ class Result(ABC):
         if metric is not None or margin is not None:
             raise InputError("only the figures and reports of a comparison take a metric or a margin.")
         return self
+
+    def _table(self, kind: str, say: Translator) -> tuple["pd.DataFrame", Table]:
+        """One table alone: as data, and as it is shown."""
+        raise InputError("only a comparison has tables that can be written alone.")
+
+    def _tables(self, kind: str, say: Translator) -> list[Table]:
+        """What the command prints for that kind."""
+        return [self._table(kind, say)[1]]
 
     def _spreadsheet(self, say: Translator) -> "pd.DataFrame":
         """The summary at full precision; for a result without one, its first table as shown."""

@@ -40,7 +40,9 @@ def _lines(document: Document, console: Console) -> list[Text]:
     for section in document.sections:
         parts = [part for part in section.parts if not isinstance(part, Chart)]
         if parts and lines:
-            lines += [Text(), *_wrapped(Text(printable(section.title), "bold underline"), console, console.width)]
+            lines.append(Text())
+            if section.title:
+                lines += _wrapped(Text(printable(section.title), "bold underline"), console, console.width)
         for before, part in zip([None, *parts], parts, strict=False):
             if before is not None and any(_needs_room(each, console) for each in (before, part)):
                 lines.append(Text())

@@ -71,14 +71,20 @@ class Translator:
         if value is None or not math.isfinite(value):
             return MISSING
         if value and not 1e-4 <= abs(value) < 1e9:
-            return f"{value:.{digits - 1}e}"
+            return self.decimal(f"{value:.{digits - 1}e}")
         rounded = float(f"{value:.{digits}g}")
         return self.fixed(value, max(0, digits - 1 - math.floor(math.log10(abs(rounded) or 1))))
 
     def fixed(self, value: float, decimals: int = 0) -> str:
-        """Both languages use the decimal point. Spanish never groups with a comma, which many read as decimal."""
+        """Spanish groups with a space, since its readers disagree on what a point or a comma there would mean."""
         text = f"{value:z,.{decimals}f}"
-        return text if self.lang == "en" else text.replace(",", "\N{NO-BREAK SPACE}" if abs(value) >= 1e4 else "")
+        if self.lang == "en":
+            return text
+        return self.decimal(text.replace(",", "\N{NO-BREAK SPACE}" if abs(value) >= 1e4 else ""))
+
+    def decimal(self, number: str) -> str:
+        """A number that was written with a decimal point, with the language's own mark."""
+        return number if self.lang == "en" else number.replace(".", ",")
 
     def percent(self, share: float | None, decimals: int = 0) -> str:
         return MISSING if share is None or not math.isfinite(share) else f"{self.fixed(100 * share, decimals)}%"

@@ -17,6 +17,7 @@ from careo.core.errors import InputError
 from careo.core.files import replacing
 from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
 from careo.core.metrics.metric import Traits
+from careo.core.metrics.of_costs import COST
 from careo.core.passed import Passed
 from careo.core.plain import Note, plain
 from careo.core.splits import HOLDOUT, Split, SplitPlan
@@ -108,7 +109,8 @@ def metrics_in(manifest: dict[str, Any], target: Target) -> tuple[Metric, ...]:
     for each in manifest["metrics"]:
         metric: Metric
         if each["built_in"]:
-            metric = replace(BUILT_IN[each["name"]].on(target), needs=each["needs"])
+            built_in = COST if each["name"] == COST.name else BUILT_IN[each["name"]]
+            metric = replace(built_in.on(target), needs=each["needs"])
         else:
             metric = _recorded(each, of_items=of_items)
         metrics.append(metric.also_called(*each.get("aliases", ())))

@@ -119,14 +119,14 @@ def _read_all(sources: Sequence[Source], dialect: Dialect, needed: Callable[[str
     if len(sources) == 1 and (path := parquet_path(sources[0])):
         name = name_of(sources[0])
         return [Reading(name, read_parquet(path, name, dialect), (), read_only=True)]
-    opened = [_open(content_of(source), name_of(source), dialect) for source in sources]
+    opened = [open_table(content_of(source), name_of(source), dialect) for source in sources]
     grids = [each for each in opened if isinstance(each, Grid)]
     if len(grids) == len(opened) and len({tuple(sorted(map(folded, grid.names))) for grid in grids}) == 1:
-        return _typed(grids, dialect, needed)
-    return [_typed([each], dialect, needed)[0] if isinstance(each, Grid) else each for each in opened]
+        return type_grids(grids, dialect, needed)
+    return [type_grids([each], dialect, needed)[0] if isinstance(each, Grid) else each for each in opened]
 
 
-def _open(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
+def open_table(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
     if is_parquet(content):
         return Reading(name, read_parquet(content, name, dialect), (), read_only=True)
     if content.startswith(_WORKBOOKS):
@@ -158,7 +158,7 @@ def _open(content: bytes, name: str, dialect: Dialect) -> Grid | Reading:
     return grid
 
 
-def _typed(grids: Sequence[Grid], dialect: Dialect, needed: Callable[[str], bool]) -> list[Reading]:
+def type_grids(grids: Sequence[Grid], dialect: Dialect, needed: Callable[[str], bool]) -> list[Reading]:
     first, *others = grids
     cells = list(first.columns)
     for grid in others:

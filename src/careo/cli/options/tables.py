@@ -65,7 +65,9 @@ def _table(file: str, target: str, holdout: str | None, **options: Any) -> dict[
     from careo.tables.dialect import Dialect
     from careo.tables.read import read
 
-    main, *held = read([file, holdout] if holdout else [file], Dialect(**settings), needed)
+    dialect = Dialect(**settings)
+    main, *held = read([file, holdout] if holdout else [file], dialect, needed)
+    click.get_current_context().meta["table"] = main, dialect  # For a command that reads another file like it.
     target = _column(target, main)
     for key in ("features", "drop", "categorical"):
         options[key] = [_column(name, main) for name in listed_names(options[key], main.frame.columns)] or None

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from careo.comparison.report.units import gap_text, score_text
+from careo.comparison.units import gap_text, score_text
 from careo.core.metrics import Metric
 from careo.inference.evidence import evidence
 from careo.inference.recommending import Reason, constant_of, recommend
@@ -53,9 +53,8 @@ class Recommendation(Result):
         values = {
             "model": choice.model,
             "count": len(choice.among),
-            "regret": gap_text(choice.regret, metric, choice.regret, say),
+            "regret": self._regret_text(float(found.means[model]), say),
             "margin": gap_text(self._margin or 0.0, metric, self._margin or 0.0, say),
-            "metric": say.metric(metric),
         }
         reason: str = choice.reason
         if reason == "best" and twins:
@@ -66,6 +65,16 @@ class Recommendation(Result):
         elif reason == "leader" and model > 0:
             reason = "steadiest"
         return say(f"recommendation.{reason}", **values)
+
+    def _regret_text(self, score: float, say: Translator) -> str:
+        metric, regret = self._metric, self.regret
+        values = {"gap": gap_text(regret, metric, regret, say), "metric": say.metric(metric)}
+        # A gap in squared units means little until it is set against the score.
+        if metric.traits.is_percent or metric.higher_is_better or not metric.traits.has_ratio or not score > 0:
+            return say("recommendation.regret", **values)
+        return say(
+            "recommendation.relative_regret", **values, share=say.percent(regret / score, int(regret < score / 10))
+        )
 
     def _against_constant(self, say: Translator) -> str:
         if not self._choice.among:

@@ -8,10 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from careo.comparison.report.units import gap_text
+from careo.comparison.decision.recommendation import Recommendation
+from careo.comparison.units import gap_text, is_perfect, score_text
 from careo.core.arrays import Floats, Ints
 from careo.core.metrics import Metric
 from careo.findings.finding import Finding
+from careo.findings.repair import Repair
 from careo.inference.difference import Difference
 from careo.inference.evidence import evidence
 from careo.inference.like_splits import like_splits
@@ -35,6 +37,31 @@ class Board:
     """The models whose training score is perfect by construction."""
     say: Translator
     margin: float | None = None
+    command: str | None = None
+    """The command line that gives this comparison."""
+    repair: Repair | None = None
+    """What was mended, if this is a repaired comparison."""
+    has_repaired: bool = False
+    """Whether this is the comparison as asked, beside a repaired one."""
+
+    def titled(self, title: str) -> str:
+        if self.has_repaired:
+            return self.say("repair.asked", title=title)
+        return self.say("repair.repaired", title=title) if self.repair else title
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        return Recommendation(self.run, self.metric, self.margin)
+
+    @property
+    def model(self) -> str:
+        """The one to look at closely: the recommended model, else the leader."""
+        return self.recommendation.model or self.leader.name
+
+    def mean(self, name: str, metric: Metric) -> float:
+        """By any metric, without the cost of an interval."""
+        scores = self.run.scores(metric)[:, self.run.index(name)]
+        return float(np.nanmean(scores)) if np.isfinite(scores).any() else math.nan
 
     def on(self, metric: Metric) -> Self:
         return replace(self, metric=metric, rows=standings(self.run, metric), margin=None)
@@ -69,7 +96,7 @@ class Board:
     @cached_property
     def precision(self) -> float | None:
         """The leader's half-width: a hopeless model's wide interval or a trivial one's narrow must not set it."""
-        widths = (row.high - row.low for row in self.scored)
+        widths = (row.high - row.low for row in self.scored if not is_perfect(row.mean, self.run, self.metric))
         return next((width / 2 for width in widths if 0 < width < math.inf), None)
 
     @cached_property
@@ -91,7 +118,7 @@ class Board:
         return len(self.rows) > 1 and not evidence(self.run, self.metric).reason
 
     def score(self, value: float | None) -> str:
-        return self.say.score(value, self.metric, self.precision)
+        return score_text(value, self.run, self.metric, self.precision, self.say)
 
     def gap(self, value: float) -> str:
         return gap_text(value, self.metric, abs(value), self.say)

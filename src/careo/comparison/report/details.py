@@ -1,14 +1,19 @@
 """What a full report adds to the verdict: every pair, consistency, and the method in a paper's words."""
 
+import json
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from careo.comparison.report.answer import mended_sentence
 from careo.comparison.report.board import Board
-from careo.comparison.report.units import gap_text
+from careo.comparison.units import gap_text
 from careo.core.arrays import Ints
+from careo.core.candidate import ModelInfo
 from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.model_kinds import final_step, is_baseline
+from careo.core.simplicity import spec_of
 from careo.inference.consistency import consistency
 from careo.inference.evidence import evidence
 from careo.inference.fixed.intervals import is_fixed
@@ -33,11 +38,11 @@ _BAYLE = (
 _MOST_NAMED = 12
 
 
-def pairs_section(run: Run, metric: Metric, say: Translator) -> Section:
-    """With many models, only the leader's pairs: they come first."""
+def pairs_section(run: Run, metric: Metric, say: Translator, *, whole: bool = False) -> Section:
+    """With many models only the leader's pairs, which come first, unless the `whole` table is wanted."""
     found = evidence(run, metric)
     count = math.comb(len(found.names), 2)
-    shown = pairs(run, metric, first=count if count <= _MOST_PAIRS else len(found.names) - 1)
+    shown = pairs(run, metric, first=count if whole or count <= _MOST_PAIRS else len(found.names) - 1)
     if found.reason or not shown:
         return Section(say("verdict.pairs.title"), [])
     rows = []
@@ -49,7 +54,7 @@ def pairs_section(run: Run, metric: Metric, say: Translator) -> Section:
                 say("verdict.pairs.pair", a=pair.a, b=pair.b),
                 gap_text(pair.estimate, metric, precision, say),
                 MISSING if math.isnan(precision) else say("common.range", low=low, high=high),
-                "< 0.001"
+                f"< {say.fixed(0.001, 3)}"
                 if pair.p_value < 0.001
                 else MISSING
                 if math.isnan(pair.p_value)
@@ -58,7 +63,10 @@ def pairs_section(run: Run, metric: Metric, say: Translator) -> Section:
             ]
         )
     header = [say(f"verdict.pairs.{key}") for key in ("models", "gap", "interval", "p", "outcome")]
-    notes = [say("verdict.pairs.note", count=count), *([say("verdict.pairs.cut")] if len(shown) < count else [])]
+    notes = [
+        say("verdict.pairs.note", count=count),
+        *([say("verdict.pairs.cut", shown=len(shown), count=count)] if len(shown) < count else []),
+    ]
     return Section(say("verdict.pairs.title"), [Table(header, rows, footnotes=notes)])
 
 
@@ -84,7 +92,7 @@ def consistency_section(run: Run, metric: Metric, say: Translator) -> Section:
     change_key = "spread" if run.target.classes is None else "change"
     header = [say(f"verdict.consistency.{key}") for key in ("model", "sd", "from_size", change_key, "wins", "gaps")]
     notes = [say("verdict.consistency.in_points")] if metric.traits.is_percent else []
-    notes.append(say(f"verdict.consistency.{change_key}_note"))
+    notes += [say(f"verdict.consistency.{change_key}_note"), say("verdict.consistency.wins_note")]
     return Section(
         say("verdict.consistency.title"),
         [Paragraph(say("verdict.consistency.reading")), Table(header, rows, footnotes=notes)],
@@ -115,8 +123,10 @@ def method_references(run: Run, metric: Metric) -> list[str]:
 
 def comparison_methods(board: Board) -> list[Section]:
     run, say = board.run, board.say
-    metric = say("methods.metric", metric=board.metric_name)
-    sentences = [*_data(run, say), *_plan(run, say), metric, *method_sentences(run, board.metric, say)]
+    metric = say("methods.metric", metric=say.metric_in_full(board.metric))
+    mended = [mended_sentence(board.repair, say, "methods.mended")] if board.repair else []
+    sentences = [*_data(run, say), *mended, *_preparation(run, say), *_tuning(run, say), *_plan(run, say), metric]
+    sentences += method_sentences(run, board.metric, say)
     references = method_references(run, board.metric)
     return methods_sections(say, sentences, references, seed=run.origin.seed, versions=run.origin.versions)
 
@@ -128,6 +138,63 @@ def _data(run: Run, say: Translator) -> Iterator[str]:
         yield say(f"methods.{target.task}", rows=target.n_rows, classes=target.n_classes)
     if target.weights is not None:
         yield say("methods.weights")
+
+
+def _preparation(run: Run, say: Translator) -> Iterator[str]:
+    """What came before each model's last step."""
+    learners = [model for model in run.models if not is_baseline(model)]
+    prepared = [model for model in learners if "Preparation" in model.steps]
+    if prepared:
+        scaled = any(
+            value is True
+            for model in prepared
+            for path, value in model.parameters.items()
+            if path.endswith("preparation__scale")
+        )
+        yield say("methods.prepared" if scaled else "methods.prepared_unscaled", models=_some(prepared, learners, say))
+    by_steps: dict[tuple[str, ...], list[ModelInfo]] = {}
+    for model in learners:
+        if steps := tuple(step for step in model.steps[:-1] if step != "Preparation"):
+            by_steps.setdefault(steps, []).append(model)
+    for steps, models in list(by_steps.items())[:_MOST_NAMED]:
+        yield say("methods.steps", models=_some(models, learners, say), steps=steps)
+    if prepared or by_steps:
+        yield say("methods.in_training")
+    if run.target.costs is not None:
+        yield say("methods.costs")
+
+
+def _tuning(run: Run, say: Translator) -> Iterator[str]:
+    if run.origin.source != "fits":
+        return
+    searched: dict[str, set[str]] = {}
+    for incident in run.incidents("choice"):
+        searched.setdefault(incident.model, set()).update(
+            name.rpartition("__")[2] for name in json.loads(incident.message)
+        )
+    tuned = [
+        f"{model.name} ({', '.join(sorted(searched[model.name]))})" if model.name in searched else model.name
+        for model in run.models
+        if model.name in searched or _tunes_itself(model, run)
+    ]
+    if tuned:
+        yield say("methods.tuned", models=say.listing(tuned, _MOST_NAMED), count=len(tuned))
+    if len(tuned) < len(run.models):
+        yield say("methods.others_fixed" if tuned else "methods.fixed")
+
+
+def _tunes_itself(model: ModelInfo, run: Run) -> bool:
+    """The built-in ridge, and the lasso for numbers, choose their penalty unless they are given one."""
+    spec, last = spec_of(model), final_step(model)
+    if spec == "ridge" or (spec == "lasso" and run.task == "regression"):
+        return True
+    return last.endswith("CV") and not last.startswith("Calibrated")
+
+
+def _some(models: list[ModelInfo], learners: list[ModelInfo], say: Translator) -> str:
+    if len(models) == len(learners) > 1:
+        return say("methods.every_model")
+    return say.listing([model.name for model in models], _MOST_NAMED)
 
 
 def _plan(run: Run, say: Translator) -> Iterator[str]:

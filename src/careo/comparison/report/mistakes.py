@@ -24,7 +24,7 @@ def mistake_parts(board: Board) -> list[Part]:
 
 
 def _confusion_chart(board: Board, like: Run) -> Chart:
-    say, leader = board.say, board.leader.name
+    say, leader = board.say, board.model
     shown, shares = confusion(like, leader, _MOST_CLASSES)
     labels = [str(each) for each in like.target.decode(shown)]
 
@@ -40,7 +40,8 @@ def _confusion_chart(board: Board, like: Run) -> Chart:
             share = shares[row, column]
             colour = "white" if share > 0.65 else style.INK
             size = 9.5 if count <= 6 else 7.5
-            axes.text(column, row, _cell(share, count <= 6), ha="center", va="center", color=colour, fontsize=size)
+            text = say.decimal(_cell(share, count <= 6))
+            axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=size)
         axes.set_xticks(range(count), names, rotation=90 * upright)
         axes.set_yticks(range(count), names)
         axes.set(xlabel=say("charts.confusion.predicted"), ylabel=say("charts.confusion.true"))

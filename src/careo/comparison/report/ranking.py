@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from careo.comparison.report.board import GUARANTEED, Board
+from careo.core.metrics import Metric
 from careo.inference.fixed.intervals import is_fixed
 from careo.inference.standings import Standing
 from careo.render.document import Table
@@ -28,23 +30,23 @@ def ranking_table(board: Board) -> Table:
         footnotes.append(f"{GUARANTEED} {say('comparison.note.guaranteed')}")
     return Table(
         [say("comparison.model"), board.metric_name, *map(say, shown)],
-        list(zip(_names(board), (board.score(row.mean) for row in rows), *shown.values(), strict=True)),
+        list(zip(marked_names(board), (board.score(row.mean) for row in rows), *shown.values(), strict=True)),
         [position for position, row in enumerate(rows) if board.is_best(row)],
-        [*footnotes, *_name_marks(board), *_coverage(board), *_gaps(board)],
+        [*footnotes, *score_notes(board)],
         say("comparison.note.best"),
     )
 
 
-def other_metrics_table(board: Board, others: list[Board]) -> Table:
-    """Means only, in the order of the deciding metric."""
-    say, columns = board.say, []
-    for other in others:
-        means = {row.name: row.mean for row in other.rows}
-        columns.append([other.score(means[row.name]) for row in board.rows])
-    unexplained = {row.name for row in board.scored}
-    footnotes = [note for other in others for note in (*_pooling(other), *_gaps(other, unexplained))]
-    header = [say("comparison.model"), *(other.metric_name for other in others)]
-    return Table(header, list(zip(_names(board), *columns, strict=True)), footnotes=footnotes)
+def score_notes(board: Board) -> list[str]:
+    """What qualifies the test scores."""
+    return [*_name_marks(board), *_coverage(board), *_gaps(board)]
+
+
+def missing_score_notes(board: Board, metric: Metric) -> list[str]:
+    """For a column of means by another metric."""
+    rows = [Standing(row.name, board.mean(row.name, metric)) for row in board.rows]
+    other = replace(board, metric=metric, rows=rows)
+    return [*pooling_notes(other), *_gaps(other, {row.name for row in board.scored})]
 
 
 def _any(board: Board, field: str) -> bool:
@@ -66,7 +68,7 @@ def _marked(board: Board) -> dict[str, set[str]]:
     }
 
 
-def _names(board: Board) -> list[str]:
+def marked_names(board: Board) -> list[str]:
     marked = _marked(board)
     return [" ".join([row.name, *(mark for mark in marked if row.name in marked[mark])]) for row in board.rows]
 
@@ -85,10 +87,10 @@ def _coverage(board: Board) -> Iterator[str]:
         counts = [say("comparison.note.splits_of", model=row.name, count=row.splits) for row in short]
         yield say("comparison.note.own_splits", counts=say.listing(counts, _MOST_NAMED), splits=defined)
     if board.metric != board.run.metric():
-        yield from _pooling(board)
+        yield from pooling_notes(board)
 
 
-def _pooling(board: Board) -> Iterator[str]:
+def pooling_notes(board: Board) -> Iterator[str]:
     if board.scored and board.run.pools(board.metric) is not None:
         yield board.say("comparison.note.pooled", metric=board.metric_name)
 

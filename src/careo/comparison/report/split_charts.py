@@ -10,7 +10,8 @@ import numpy as np
 from careo.comparison.report.board import GUARANTEED, Board
 from careo.comparison.report.score_charts import cut_to_reach, keep_in_view, leading, left_out, metric_label, model_axes
 from careo.core.arrays import Floats, Ints
-from careo.core.model_kinds import Ladder, ladders
+from careo.core.model_kinds import Ladder, ladders, start_of_overfitting
+from careo.inference.difference import difference
 from careo.inference.fixed.intervals import is_fixed
 from careo.render import style
 from careo.render.document import Chart
@@ -105,11 +106,29 @@ def family_charts(board: Board) -> Iterator[Chart]:
         at_end = best in (ladder.names[0], ladder.names[-1])
         key = "charts.family.at_end" if at_end else "charts.family.reading"
         reading = say(key, model=best, score=board.score(board.ranked[place[best]].mean))
+        start = _start_of_overfitting(board, ladder)
+        first = "" if start is None else ladder.names[start]
+        reading += " " + say(
+            "charts.family.no_overfitting" if start is None else "charts.family.overfitting", model=first
+        )
         title = say("charts.family.title", parameter=ladder.parameter)
-        yield Chart("family" if number == 1 else f"family-{number}", title, reading, partial(_family, board, ladder))
+        yield Chart(
+            "family" if number == 1 else f"family-{number}", title, reading, partial(_family, board, ladder, start)
+        )
 
 
-def _family(board: Board, ladder: Ladder, figure: "Figure") -> None:
+def _start_of_overfitting(board: Board, ladder: Ladder) -> int | None:
+    by_name, sign = {row.name: row for row in board.ranked}, board.metric.sign
+    test, train = sign * np.array([(by_name[name].mean, by_name[name].train) for name in ladder.names]).T
+
+    def is_shown_worse(rung: int, best: int) -> bool:
+        return difference(board.run, ladder.names[rung], ladder.names[best], board.metric).outcome == "worse"
+
+    # A metric that was not asked for has no training scores. A more flexible model is then taken to fit no worse.
+    return start_of_overfitting(test, train if np.isfinite(train).all() else np.zeros(len(test)), is_shown_worse)
+
+
+def _family(board: Board, ladder: Ladder, overfits: int | None, figure: "Figure") -> None:
     say, by_name = board.say, {row.name: row for row in board.ranked}
     rows = [by_name[name] for name in ladder.names]
     test, low, high, train = np.array([(row.mean, row.low, row.high, row.train) for row in rows]).T
@@ -125,6 +144,9 @@ def _family(board: Board, ladder: Ladder, figure: "Figure") -> None:
         axes.plot(at, np.where(given, np.nan, train), "D--", label=say("charts.train"), **look)
     if given.any():
         axes.plot(at[given], train[given], "x", color=style.RED, label=f"{GUARANTEED} {say('charts.guaranteed')}")
+    if overfits is not None:
+        shade: dict[str, Any] = {"color": style.RED, "alpha": 0.08, "linewidth": 0}
+        axes.axvspan(overfits - 0.5, len(rows) - 0.7, label=say("analysis.flexibility.overfitting"), **shade)
     # The curve may leave the chart, as long as its minimum can be seen.
     sign = board.metric.sign
     losses = sign * np.concatenate([test, train, low, high])
@@ -134,7 +156,7 @@ def _family(board: Board, ladder: Ladder, figure: "Figure") -> None:
         axes.set_ylim(*sorted((sign * edge, sign * (start - 0.05 * (edge - start)))))
     style.score_axis(axes, board.metric, "y")
     step = math.ceil(len(at) * (max(map(len, ladder.labels)) + 2) / 44)
-    axes.set_xticks(at[::step], ladder.labels[::step])
+    axes.set_xticks(at[::step], [say.decimal(text) for text in ladder.labels[::step]])
     axes.set_xlabel(say("charts.family.axis", parameter=ladder.parameter))
     axes.set_ylabel(style.label(metric_label(board), 30))
     style.legend(figure)

@@ -1,13 +1,14 @@
-"""The answer in plain words: the first lines of every output."""
+"""The evidence behind the recommendation, in plain words."""
 
 import math
 from dataclasses import dataclass
 
-from careo.comparison.report.units import gap_text
+from careo.comparison.report.board import Board
+from careo.comparison.units import gap_text, score_text
 from careo.core.metrics import Metric
 from careo.inference.advice import advice_on
 from careo.inference.confidence import ALPHA
-from careo.inference.consistency import has_split_scores, other_winner
+from careo.inference.consistency import has_split_scores, other_winner, shared_lead
 from careo.inference.difference import between
 from careo.inference.evidence import evidence
 from careo.inference.evidence_kinds import Evidence
@@ -20,26 +21,41 @@ from careo.store.run import Run
 
 _MOST_NAMED = 3
 _RATIO_WORTH_SAYING = 1.5
-_MOST_GROWTH = 100
+_MOST_GROWTH = 10
+"""A gap that would take more times the data to show is too small to be worth the advice."""
 # A holdout score in the outer quarters of the repeated splits' scores is worth naming.
 _UNUSUAL_PERCENTILE = 25
 
 
-def verdict_paragraphs(run: Run, metric: Metric, standings: list[Standing], say: Translator) -> list[Paragraph]:
-    found = evidence(run, metric)
+def caveat_paragraphs(board: Board) -> list[Paragraph]:
+    """What must stand beside the recommendation."""
+    found = evidence(board.run, board.metric)
     if not found.names:
-        key = "verdict.nothing" if run.is_defined(metric).any() else "verdict.nothing_to_rank"
-        return [Paragraph(say(key, metric=say.metric(metric)), "lead")]
-    words = _Verdict(found, standings, say)
+        return []
+    words = _Verdict(found, list(board.rows), board.say, board.recommendation.model)
     paragraphs: list[tuple[Tone, list[str]]] = [
-        ("lead", words.lead()),
-        ("warning", [say(f"verdict.reason.{found.reason}")] if found.reason and run.has_predictions else []),
-        ("plain", [*words.beaten(), *words.left_out()]),
-        ("plain", words.undecided()),
+        (
+            "warning",
+            [board.say(f"verdict.reason.{found.reason}")] if found.reason and board.run.has_predictions else [],
+        ),
+        ("plain", words.left_out()),
         ("plain", words.holdout()),
+    ]
+    return [Paragraph(" ".join(sentences), tone) for tone, sentences in paragraphs if sentences]
+
+
+def verdict_paragraphs(board: Board) -> list[Paragraph]:
+    """Who leads and by how much, what is left open, and what the figures are about."""
+    found = evidence(board.run, board.metric)
+    if not found.names:
+        return []
+    words = _Verdict(found, list(board.rows), board.say, board.recommendation.model)
+    paragraphs: list[tuple[Tone, list[str]]] = [
+        ("plain", [*words.lead(), *words.beaten()]),
+        ("plain", words.undecided()),
         ("aside", [*words.one_split(), *words.winners_curse()]),
     ]
-    scope = scope_of(run, metric, say) or [Paragraph(" ".join(words.scope()), "aside")]
+    scope = scope_of(board.run, board.metric, board.say) or [Paragraph(" ".join(words.scope()), "aside")]
     return [Paragraph(" ".join(sentences), tone) for tone, sentences in paragraphs if sentences] + scope
 
 
@@ -50,6 +66,7 @@ class _Verdict:
     found: Evidence
     standings: list[Standing]
     say: Translator
+    recommended: str | None
 
     def lead(self) -> list[str]:
         found, say, leader = self.found, self.say, self.standings[0]
@@ -94,21 +111,33 @@ class _Verdict:
         ]
 
     def undecided(self) -> list[str]:
-        found, say, close = self.found, self.say, self._best(identical=False)
-        if not close or math.isnan((pair := between(found, close[0], 0)).low):
+        """About the one rival that could gain most on the recommended model."""
+        found, say = self.found, self.say
+        if self.recommended is None:
             return []
-        low, high = sorted(found.metric.sign * end for end in (pair.low, pair.high))
-        precision, advice = (high - low) / 2, advice_on(found, close[0], 0)
-        if low > 0:
-            pairs = math.comb(len(found.names), 2)
-            opening = say("verdict.only_alone", model=pair.a, gap=self._gap(abs(pair.estimate), precision), pairs=pairs)
+        chosen = found.names.index(self.recommended)
+        rivals = [model for model, best in enumerate(found.best) if best and not found.identical(model, chosen)]
+        gaps = {model: between(found, model, chosen) for model in rivals}
+        ends = {
+            model: sorted(found.metric.sign * end for end in (gap.low, gap.high))
+            for model, gap in gaps.items()
+            if not math.isnan(gap.low)
+        }
+        if not ends:
+            return []
+        rival = min(ends, key=lambda model: ends[model][0])
+        (low, high), pair, advice = ends[rival], gaps[rival], advice_on(found, rival, chosen)
+        precision, names = (high - low) / 2, {"model": pair.a, "chosen": pair.b}
+        if low > 0 or high < 0:
+            pairs, gap = math.comb(len(found.names), 2), self._gap(abs(pair.estimate), precision)
+            behind, ahead = (pair.a, pair.b) if low > 0 else (pair.b, pair.a)
+            sentences = [say("verdict.only_alone", model=behind, ahead=ahead, gap=gap, pairs=pairs)]
         else:
-            ends = {"better": self._gap(-low, precision), "worse": self._gap(high, precision)}
-            opening = say("verdict.not_equal", model=pair.a, **ends)
-        sentences = [opening, say("verdict.smallest", gap=self._gap(advice.smallest_gap, precision))]
+            better, worse = self._gap(-low, precision), self._gap(high, precision)
+            sentences = [say("verdict.not_equal", **names, better=better, worse=worse)]
         if found.method != "fixed_test":
             sentences.append(say(f"verdict.more_splits.{advice.more_splits}"))
-        return [*sentences, self._rows_needed(advice.growth)]
+        return [*sentences, *self._rows_needed(advice.growth)]
 
     def holdout(self) -> list[str]:
         say, sign = self.say, self.found.metric.sign
@@ -146,17 +175,24 @@ class _Verdict:
         rival = int((gaps < 0).sum(axis=0).argmax())
         ahead, behind = float(-gaps[:, rival].min()), float(gaps[:, rival].max())
         ends = {"better": self._gap(ahead, ahead + behind), "worse": self._gap(behind, ahead + behind)}
-        share_text = self.say.percent(share, int(share < 0.01))
-        return [self.say("verdict.one_split", share=share_text, model=found.names[rival], **ends)]
+        names = {"leader": found.names[0], "model": found.names[rival]}
+        sentences = [self.say("verdict.one_split", share=self.say.percent(share, int(share < 0.01)), **names, **ends)]
+        if tied := shared_lead(found):
+            sentences.append(self.say("verdict.tied", share=self.say.percent(tied, int(tied < 0.01)), **names))
+        return sentences
 
     def winners_curse(self) -> list[str]:
         found, leader = self.found, self.standings[0]
-        if not self._best(identical=False):
+        if self.recommended is None or not self._best(identical=False):
             return []
         corrected = corrected_winner(found)
         if not abs(corrected - leader.mean) > (leader.high - leader.low) / 40:
             return []
-        return [self.say("verdict.curse", model=leader.name, count=len(found.names), score=self._score(corrected))]
+        scores = {"score": self._score(corrected), "mean": self._score(leader.mean)}
+        if scores["score"] == scores["mean"]:
+            return []
+        metric = self.say.metric(found.metric)
+        return [self.say("verdict.curse", model=leader.name, count=len(found.names), metric=metric, **scores)]
 
     def scope(self) -> list[str]:
         found, say, run = self.found, self.say, self.found.run
@@ -179,7 +215,7 @@ class _Verdict:
 
     def _score(self, value: float) -> str:
         leader = self.standings[0]
-        return self.say.score(value, self.found.metric, (leader.high - leader.low) / 2)
+        return score_text(value, self.found.run, self.found.metric, (leader.high - leader.low) / 2, self.say)
 
     def _gap(self, value: float, precision: float, *, unit: bool = True) -> str:
         return gap_text(value, self.found.metric, precision, self.say, unit=unit)
@@ -198,16 +234,16 @@ class _Verdict:
             )
         return f"{text}."
 
-    def _rows_needed(self, growth: float) -> str:
+    def _rows_needed(self, growth: float) -> list[str]:
         run, method = self.found.run, self.found.method
         if growth > _MOST_GROWTH:
-            return self.say("verdict.needed.too_many", times=_MOST_GROWTH)
+            return []
         unit, count = "rows", run.target.n_rows
         if method == "fixed_test":
             unit, count = "test_rows", int(run.plan.test_sizes[0])
         elif method == "groups" and run.target.groups is not None:
             unit, count = "groups", int(run.target.groups.max()) + 1
-        return self.say(f"verdict.needed.{unit}", needed=int(float(f"{growth * count:.2g}")))
+        return [self.say(f"verdict.needed.{unit}", needed=int(float(f"{growth * count:.2g}")))]
 
 
 def scope_of(run: Run, metric: Metric, say: Translator) -> list[Paragraph]:

@@ -10,6 +10,7 @@ from careo.core.errors import InputError, unknown
 from careo.core.metrics import of_labels, of_numbers, of_probabilities, of_rankings, scorers
 from careo.core.metrics.callables import CallableScorer, from_callable
 from careo.core.metrics.metric import BuiltInMetric, Metric, OwnMetric
+from careo.core.metrics.of_costs import COST
 from careo.core.metrics.own import examined
 from careo.core.metrics.sample import Sample
 from careo.core.target import Target, Task
@@ -48,8 +49,9 @@ def resolve_metric(metric: OneMetric, target: Target) -> Metric:
 
 def resolve_metrics(metrics: Metrics, target: Target) -> tuple[Metric, ...]:
     default = "mse" if target.classes is None else "error"
+    entries = [*_entries(metrics), *([] if target.costs is None else [(None, COST.name)])]
     aliases: dict[Metric, tuple[str, ...]] = {}
-    for name, asked in _entries(metrics) or [(None, default)]:
+    for name, asked in entries or [(None, default)]:
         for metric in _resolved(asked, name, target):
             aliases[metric] = (*aliases.get(metric, ()), *metric.aliases)
     resolved = tuple(metric.also_called(*others) for metric, others in aliases.items())
@@ -120,6 +122,8 @@ def _resolved(metric: Any, name: str | None, target: Target) -> list[Metric]:
 
 
 def _named(written: str, key: str | None, target: Target) -> Metric:
+    if written.lower() == COST.name:
+        return COST.on(target).also_called(key or written)
     name = scorers.built_in_name(written.lower(), target)
     if name in BUILT_IN:
         _require_task(written, BUILT_IN[name].task, target)

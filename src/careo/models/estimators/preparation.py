@@ -12,6 +12,7 @@ from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.validation import check_is_fitted
 
 from careo.core.arrays import Array, Floats, Ints
+from careo.data.columns import as_numbers
 
 _DAY = 86_400
 _SECONDS_IN_A_CYCLE = (365.2425 * _DAY, 7 * _DAY, _DAY)
@@ -28,6 +29,14 @@ class Readings:
 
     def __sklearn_clone__(self) -> Self:
         return self
+
+    def numbers(self, position: int, texts: list[Any]) -> Floats:
+        """Texts of new rows are read together with the known ones, and so in the same way."""
+        known = self.by_column[position]
+        if unseen := [text for text in texts if text is not None and text not in known]:
+            read = as_numbers(pd.Series([*known, *unseen], dtype=object))[len(known) :]
+            known = known | dict(zip(unseen, read.tolist(), strict=True))
+        return np.array([known.get(text, np.nan) for text in texts])
 
 
 class Preparation(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -124,7 +133,7 @@ class Preparation(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.readings is None or position not in self.readings.by_column:
             return _as_floats(columns[position])
         codes, texts = _factorised(columns[position])
-        return np.array([self.readings.by_column[position].get(text, np.nan) for text in texts])[codes]
+        return self.readings.numbers(position, texts)[codes]
 
     def _of_many_levels(self, codes: list[Ints]) -> Array:
         return np.column_stack([codes[i] for i in self.many_])

@@ -1,0 +1,49 @@
+"""Commands to suggest, made from the one that the user typed."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+
+from careo.findings.document import flags_of
+from careo.findings.repair import Repair
+
+NEW_ROWS = "NEW"
+
+# Each flag with the number of values that it takes.
+_OUTPUT = {"-o": 1, "--output": 1, "--report": 1, "--figure": 1, "--table": 1, "--json": 0, "--details": 0}
+_RANDOM_SPLITS = {"--splits": 1, "--test-size": 1, "--loo": 0}
+_WORKERS = {"--jobs": 1, "--scheduler": 1, "--timeout": 1, "--engine": 1, "--progress": 0, "--no-progress": 0}
+_COMPARING = {"--model": 1, "--folds": 1, "--gap": 1, "--margin": 1, "--race": 0, "--no-findings": 0}
+
+
+def is_comparing(command: str | None) -> bool:
+    return command is not None and command.startswith("careo compare ")
+
+
+def repaired_command(command: str | None, repair: Repair) -> str | None:
+    """None in Python. Where no command gives the repaired comparison, one that nothing is made from."""
+    if command is None or not is_comparing(command) or not repair.is_exact:
+        return command and "careo"
+    options = repair.options
+    words = list(_without(shlex.split(command), _OUTPUT | (_RANDOM_SPLITS if "time" in options else {})))
+    if any(word.partition("=")[0] == "--features" for word in words):
+        # A column that gives the groups or the time stays a feature if it is named as one.
+        options["drop"] = list(dict.fromkeys(column for each in repair.findings for column in each.columns))
+    return " ".join([shlex.join(words), *(flags_of(name, value) for name, value in options.items() if value != [])])
+
+
+def predict_command(command: str, model: str, spec: str) -> str:
+    """A model with no spec is one of the user's own."""
+    unused = _OUTPUT | _RANDOM_SPLITS | _WORKERS | _COMPARING | ({"--models-from": 1} if spec else {})
+    words = list(_without(shlex.split(command)[2:], unused))
+    choice = ["--model", spec] if spec else ["--use", model]
+    return shlex.join(["careo", "predict", *words, *choice, "--on", NEW_ROWS, "-o", "predictions.csv"])
+
+
+def _without(words: Sequence[str], flags: Mapping[str, int]) -> Iterator[str]:
+    remaining = iter(words)
+    for word in remaining:
+        if word in flags:
+            for _ in range(flags[word]):
+                next(remaining, None)
+        elif word.partition("=")[0] not in flags and word[:2] not in flags:
+            yield word
