@@ -79,7 +79,7 @@ def _searches(X):
     numbers = list(X.select_dtypes("number"))
     preparation = make_column_transformer(
         (make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler()), numbers),
-        remainder=OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False),
+        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )
     penalties = [penalty_of(C) for C in (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1000)]
     spaces = {

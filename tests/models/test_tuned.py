@@ -75,7 +75,7 @@ def test_tuning_is_for_the_deciding_metric_and_sees_only_training_rows(metric):
 def test_tuning_follows_groups_and_time():
     """A group's rows are near twins with one target, which rewards one neighbour only where folds cut the groups."""
     groups = np.arange(260) // 4
-    twins, y = X[groups] + 0.001 * X, RNG.normal(size=65)[groups]
+    twins, y = X[groups] + 0.001 * X, np.random.default_rng(1).normal(size=65)[groups]
 
     def leans_on_twins(**options):
         chosen = choices(compare("knn:tuned", twins, y, cv=2, **options)).values()

@@ -23,7 +23,9 @@ _ROWS_TO_GAUGE_DISTANCES = 2000
 
 
 def _neighbours(features: Features) -> Space:
-    sizes = [k for k in (1, 3, 7, 15, 31, 63) if k <= max(1, features.n_rows // 4)]
+    # The search's training sets must hold k rows. In time order, its first is a small part of the table.
+    most = features.n_rows // (4 if features.data.target.time is None else 16)
+    sizes = [k for k in (1, 3, 7, 15, 31, 63) if k <= max(1, most)]
     return {"k": sizes[::-1], "weights": ("uniform", "distance")}
 
 
