@@ -1,5 +1,6 @@
 """careo compare"""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -41,6 +42,7 @@ def command(
     """Compare models on many identical splits of FILE."""
     from careo.comparison.compare import compare
 
+    workers["progress"] = replace(workers["progress"], show_result=output.show_unfinished)
     try:
         result = compare(**table, **models, **workers, **rest, store=store)
     except KeyboardInterrupt:

@@ -1,13 +1,15 @@
-"""What a comparison would do with a table, up to its first fit."""
+"""What a comparison would do with a table, and how long it would take."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from careo.comparison.compare import make_experiment
 from careo.comparison.keywords import explaining_keywords
+from careo.comparison.timings import estimated_seconds
 from careo.core.dataset import Dataset, Role
 from careo.core.metrics import Metrics, is_for_numbers
 from careo.core.seeding import resolve_seed
@@ -18,6 +20,10 @@ from careo.data.columns import categories_of, numbers_of
 from careo.data.intake import make_dataset
 from careo.data.roles import USED
 from careo.execution.experiment import Experiment, Workers
+from careo.execution.schedule import count_cores
+from careo.findings.document import finding_fields
+from careo.findings.early import EarlyFindings
+from careo.findings.finding import Finding
 from careo.models.candidates import task_of
 from careo.render.document import Document, Paragraph, Section, Table
 from careo.render.result import Result
@@ -37,11 +43,30 @@ class Check(Result):
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
 
+    @cached_property
+    def _early(self) -> EarlyFindings:
+        return EarlyFindings(self._experiment)
+
+    @cached_property
+    def _seconds_a_split(self) -> float:
+        return estimated_seconds(self._experiment) / count_cores(self._experiment.workers.n_jobs)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Flaws in the data that would spoil the comparison. What they cost is known only after it."""
+        return self._early.findings
+
     def _document(self, say: Translator) -> Document:
-        return check_document(self._experiment, say)
+        return check_document(self._experiment, self._early, self._seconds_a_split, say)
 
     def _fields(self, say: Translator) -> dict[str, Any]:
-        return check_fields(self._experiment, say)
+        fewest, most = _fewest_and_most_splits(self._experiment.plan)
+        seconds = {"least": fewest * self._seconds_a_split, "most": most * self._seconds_a_split}
+        findings = finding_fields(self._early.run, self.findings, say)
+        return check_fields(self._experiment, say) | {
+            "findings": findings,
+            "seconds": seconds if seconds["most"] else None,
+        }
 
 
 @explaining_keywords
@@ -68,7 +93,9 @@ def check(
     scale: bool = True,
     random_state: int | None = 0,
 ) -> Check:
-    """Show the task, the columns' roles, the splits and their cost, and fit nothing.
+    """Show the task, the columns' roles, the splits and their cost, and any flaw in the data.
+
+    None of your own models is fitted. Printing it times the built-in ones on a sample of the rows.
 
     It refuses the input that `compare` would refuse.
 
@@ -128,14 +155,16 @@ class _Profile:
     """The range of numbers or dates; else the commonest labels."""
 
 
-def check_document(experiment: Experiment, say: Translator) -> Document:
+def check_document(experiment: Experiment, early: EarlyFindings, seconds: float, say: Translator) -> Document:
     data = experiment.data
+    flaws = [Paragraph(early.message(each, say), each.severity, each.code) for each in early.findings]
     # The table of columns says the same as these notes, and more.
     notes = [note for note in data.notes if not note.key.startswith(("reading.roles", "reading.left_out"))]
     sections = [
         Section(say("reading.check.task"), [Paragraph(_task(data.target, say), "lead")]),
         Section(say("reading.check.columns"), _columns(data, say)),
-        Section(say("reading.check.plan"), [Paragraph(text) for text in _plan(experiment, say)]),
+        Section(say("comparison.findings"), flaws),
+        Section(say("reading.check.plan"), [*map(Paragraph, _plan(experiment, say)), *_time(experiment, seconds, say)]),
         Section(say("reading.check.notes"), [Paragraph(say.note(note), "aside") for note in notes]),
     ]
     return Document(say("reading.check.title"), say.lang, sections)
@@ -242,6 +271,23 @@ def _plan(experiment: Experiment, say: Translator) -> list[str]:
             "reading.check.cost_range", least=_count_fits(experiment, plan.stops[0]), most=most, splits=plan.stops[0]
         )
     return [" ".join(sentences), models, cost]
+
+
+def _time(experiment: Experiment, seconds_a_split: float, say: Translator) -> list[Paragraph]:
+    if not seconds_a_split:
+        return []
+    fewest, most = _fewest_and_most_splits(experiment.plan)
+    least_time, most_time = (say.duration(count * seconds_a_split) for count in (fewest, most))
+    cores = say("running.estimate.cores", count=count_cores(experiment.workers.n_jobs))
+    key = "running.estimate.whole" if least_time == most_time else "running.estimate.range"
+    sentences = [say(key, time=least_time, most=most_time, cores=cores)]
+    if own := [candidate.name for candidate in experiment.candidates if not candidate.built_in]:
+        sentences.append(say("running.estimate.own", models=say.listing(own, 5), count=len(own)))
+    return [Paragraph(" ".join(sentences))]
+
+
+def _fewest_and_most_splits(plan: SplitPlan) -> tuple[int, int]:
+    return min((*plan.stops, len(plan))), len(plan)
 
 
 def _kind(plan: SplitPlan) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from careo.comparison.keywords import explaining_keywords
-from careo.comparison.result import Comparison
+from careo.comparison.result import Comparison, run_of
 from careo.comparison.storing import resumed
+from careo.comparison.timings import faster_models
 from careo.core.dataset import Dataset
 from careo.core.errors import LARGEST_SCORE, InputError, require_workable_size
 from careo.core.metrics import BUILT_IN, BuiltInMetric, Metrics, is_for_numbers, metrics_on
@@ -27,6 +29,7 @@ from careo.data.plans.choose import MonteCarlo, make_plan
 from careo.engines.fit_params import noting_params
 from careo.execution.experiment import Experiment, Workers
 from careo.execution.schedule import Steering, execute
+from careo.findings.early import EarlyFindings
 from careo.inference.stopping import contenders, race_stops, settled
 from careo.models.candidates import make_candidates, task_of
 from careo.render.progress import Progress
@@ -197,7 +200,18 @@ def compare(
     # A splitter or a list of splits cannot be made anew for other groups or times, as careo's own plans can.
     is_own_plan = cv is None or isinstance(cv, Integral | str | MonteCarlo)
     again = _Again(cv if is_own_plan else None, is_own_plan, gap, race)
-    return _compared(experiment, origin, store, race, again)
+    if findings and workers.progress.is_heard:
+        _tell_early_findings(experiment)
+    result = _compared(experiment, origin, store, race, again)
+    for note in faster_models(run_of(result)):
+        workers.progress.tell(note)
+    return result
+
+
+def _tell_early_findings(experiment: Experiment) -> None:
+    early, progress = EarlyFindings(experiment), experiment.workers.progress
+    for finding in early.findings:
+        progress.tell(Note("running.early", {"code": finding.code, "message": early.message(finding, progress.say)}))
 
 
 @dataclass(frozen=True)
@@ -226,12 +240,17 @@ def _compared(
     experiment: Experiment, origin: Origin, store: str | PathLike[str] | None, race: bool, again: _Again | None
 ) -> Comparison:
     steering = steering_for(experiment.plan, race=race)
+
+    def show_unfinished(run: Run) -> None:
+        experiment.workers.progress.show_unfinished(Comparison(run, findings=False))
+
+    fit_all = partial(execute, experiment, steering=steering, on_interrupt=show_unfinished)
     if store is None:
-        return _judged(replace(execute(experiment, steering=steering), origin=origin), experiment, again)
+        return _judged(replace(fit_all(), origin=origin), experiment, again)
     with write_run(store) as writer, resumed(writer, experiment, origin) as stored:
         # Of another object, since a run remembers what it has been asked.
         was_stored = replace(stored).completed[:, : len(experiment.candidates)]
-        run = replace(stored, plan=execute(experiment, store=stored.store, steering=steering).plan)
+        run = replace(stored, plan=fit_all(store=stored.store).plan)
         result = _judged(run, experiment, again)
         writer.finish(run)
         result._keep_readings()

@@ -20,6 +20,7 @@ from careo.comparison.decision.threshold import Threshold
 from careo.comparison.published import PublishedMethods
 from careo.comparison.report.board import Board
 from careo.comparison.report.document import comparison_document, verdict_text
+from careo.comparison.timings import timings
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
@@ -541,6 +542,24 @@ class Comparison(Result):
         """
         return _by_model([dict(vars(row)) for row in consistency(self._run, self._metric(metric))])
 
+    def timings(self) -> pd.DataFrame:
+        """Show what each model cost. Times vary between runs, and decide nothing.
+
+        Returns
+        -------
+        pandas.DataFrame
+            By model: the `seconds` of one split on one core, and its `share` of all models' time. Shared work is
+            divided among the models that share it. NaN for a model that was fitted elsewhere.
+
+        Examples
+        --------
+        >>> import careo
+        >>> from sklearn.datasets import load_iris
+        >>> careo.compare("lda,tree", *load_iris(return_X_y=True), cv=3).timings().columns.tolist()
+        ['seconds', 'share']
+        """
+        return timings(self._run)
+
     def add(
         self,
         models: Any,
@@ -692,8 +711,16 @@ class Comparison(Result):
             return self
         check_margin(margin)
         view = copy(self)
-        view.findings, view.repaired, view._shown, view._margin = self.findings, self.repaired, metric, margin
+        view.findings, view.repaired, view._shown, view._margin = (
+            self.findings,
+            self.repaired,
+            metric or self._shown,
+            margin,
+        )
         return view
+
+    def _spreadsheet(self, say: Translator) -> pd.DataFrame:
+        return self.summary(self._shown).reset_index()
 
     def _metric(self, metric: str | Metric | None) -> Metric:
         chosen = self._run.metric(metric)
@@ -774,17 +801,17 @@ class Comparison(Result):
         return [name for finding in findings if finding.code == rule.code for name in finding.models]
 
     def _fields(self, say: Translator) -> dict[str, Any]:
-        run = self._run
+        run, metric = self._run, self._metric(self._shown)
         return {
             "task": run.task,
             "rows": run.target.n_rows,
             "splits": len(run.plan),
-            "metric": run.metric().name,
+            "metric": metric.name,
             "verdict": verdict_text(*self._boards(say)),
-            "models": self._summary_rows(),
-            "recommendation": self.recommendation(margin=self._margin)._fields(say),
-            "winner": self.winner(),
-            "differences": against_leader(run, run.metric(), self._margin),
+            "models": self._summary_rows(metric),
+            "recommendation": self.recommendation(metric, margin=self._margin)._fields(say),
+            "winner": self.winner(metric),
+            "differences": against_leader(run, metric, self._margin),
             "findings": finding_fields(run, self.findings, say),
             "failures": self.failures,
             "costs": costs_frame(run.target).to_dict("index") if run.target.costs is not None else None,

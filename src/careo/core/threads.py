@@ -118,8 +118,8 @@ def _controller(_modules_loaded: int) -> Any:
 class ThreadGroup:
     """Leaving the block waits for the threads. The first error, in any of them or in the block, is raised there."""
 
-    def __init__(self, on_failure: Callable[[], None] = lambda: None) -> None:
-        self._on_failure = on_failure
+    def __init__(self, on_failure: Callable[[], None] = lambda: None, *, waits_after_interrupt: bool = True) -> None:
+        self._on_failure, self._waits_after_interrupt = on_failure, waits_after_interrupt
         self._threads: list[threading.Thread] = []
         self._errors: list[BaseException] = []
 
@@ -157,6 +157,8 @@ class ThreadGroup:
         self._on_failure()
 
     def _join(self) -> None:
+        if not self._waits_after_interrupt and any(isinstance(each, KeyboardInterrupt) for each in self._errors):
+            return
         for thread in self._threads:
             while thread.is_alive():
                 # On Windows, Ctrl-C does not interrupt a wait without end.

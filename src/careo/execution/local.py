@@ -45,6 +45,7 @@ class LocalExecutor:
         self._isolation: IsolatedFits | None = None
         self._stays_here = workers.n_jobs in (1, None) and workers.timeout is None
         self._risky: dict[Family, bool] = {}
+        self._is_closed = False
 
     def run(self, tasks: list[Task]) -> None:
         fits = [task for task in tasks if not task.family.engine.batched]
@@ -65,13 +66,16 @@ class LocalExecutor:
             self._here(TaskQueue((t for t in fits if self._risky[t.family] and not self._travels(t)), self._pace))
 
     def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
         if self._isolation:
             self._isolation.close()
 
     def _finish(self, task: Task, done: Done) -> None:
         with self._lock:
-            self._pace.note(task, done)
-            self._deliver(done)
+            if not self._is_closed:
+                self._pace.note(task, done)
+                self._deliver(done)
 
     def _here(self, waiting: TaskQueue, until: Callable[[], bool] = lambda: False) -> None:
         while not until() and (taken := waiting.take()):
@@ -91,7 +95,8 @@ class LocalExecutor:
             with one_native_thread():  # OpenMP keeps its limit for each thread.
                 self._here(waiting, until=lambda: threads.has_failed)
 
-        with ThreadGroup() as threads:
+        # A task may take many seconds. One that ends after Ctrl-C finds the executor closed.
+        with ThreadGroup(waits_after_interrupt=False) as threads:
             for _ in range(count - 1):
                 threads.start(work)
             work()

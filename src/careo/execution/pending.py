@@ -6,13 +6,14 @@ none. So every sum is taken in the same order, and rounds the same way, however 
 
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from careo.engines.block import Block
 from careo.engines.refit import Refit
 from careo.engines.registry import Family
 from careo.execution.experiment import Experiment
+from careo.execution.forecast import Forecast
 from careo.execution.redaction import Redactor
 from careo.execution.worker import Done, Task
 from careo.store.pieces import Remark, Store, remarks_only
@@ -24,8 +25,8 @@ _SECONDS_IN_A_BATCH = 0.05
 
 
 class PendingFits:
-    def __init__(self, experiment: Experiment, store: Store, advance: Callable[[int], None]) -> None:
-        self._experiment, self._store, self._advance = experiment, store, advance
+    def __init__(self, experiment: Experiment, store: Store, forecast: Forecast) -> None:
+        self._experiment, self._store, self._forecast = experiment, store, forecast
         self._redact = Redactor(experiment)
         plan = experiment.plan
         self._places = int(plan.test_sizes.max() + experiment.with_train * plan.train_sizes.max())
@@ -42,7 +43,8 @@ class PendingFits:
     def tasks(self, families: list[Family], numbers: Sequence[int]) -> list[Task]:
         """In the order of the splits, so that an interrupted run has like splits for its models."""
         for member in (member for family in families for member in family.members):
-            self._advance(len(self._stored[member].intersection(numbers)))
+            name = self._experiment.candidates[member].name
+            self._forecast.skip(name, len(self._stored[member].intersection(numbers)))
             self._to_refit += [(member, number) for number in self._declined[member].intersection(numbers)]
         tasks = (task for family in families for task in self._blocks(family, numbers))
         return sorted(tasks, key=lambda task: task.block.numbers[0])
@@ -60,8 +62,8 @@ class PendingFits:
         pieces = map(self._redact, done.pieces)
         self._store.write([*pieces, *(remarks_only(candidates[i].name, each) for i, each in declined.items())])
         self._to_refit += done.declined
-        failed = {(p.model, r.split) for p in done.pieces for r in p.record.remarks if r.kind == "failure"}
-        self._advance(len(failed) + sum(len(piece.record.splits) for piece in done.pieces))
+        for piece in done.pieces:
+            self._forecast.note(piece)
 
     def _blocks(self, family: Family, numbers: Sequence[int]) -> Iterator[Task]:
         engine = family.engine

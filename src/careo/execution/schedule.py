@@ -1,7 +1,8 @@
 """From an experiment to a run: the one fitting loop."""
 
-from collections.abc import Callable, Collection
-from contextlib import ExitStack, closing
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
@@ -9,14 +10,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from joblib import cpu_count
 
+from careo.core.plain import Note
 from careo.core.predictions import Need
 from careo.core.splits import HOLDOUT
 from careo.engines.protocol import Request
 from careo.engines.registry import Family, find_families
 from careo.execution.experiment import Experiment, Workers
+from careo.execution.forecast import Forecast
 from careo.execution.local import LocalExecutor
 from careo.execution.pending import PendingFits
 from careo.execution.worker import Done, Job
+from careo.render.progress import Bar, Progress
 from careo.store.memory import MemoryStore
 from careo.store.origin import Origin, library_versions
 from careo.store.pieces import Store
@@ -43,9 +47,13 @@ def execute(
     *,
     store: Store | None = None,
     steering: Steering | None = None,
-    advance: Callable[[int], None] | None = None,
+    bar: Bar | None = None,
+    on_interrupt: Callable[[Run], None] | None = None,
 ) -> Run:
-    """Fits whatever the store lacks. `advance` counts finished fits, for a caller with a progress bar of its own."""
+    """Fits whatever the store lacks.
+
+    A caller with several runs may bring one `bar` for them all. After Ctrl-C, `on_interrupt` gets the run so far.
+    """
     data, plan, candidates, workers = experiment.data, experiment.plan, experiment.candidates, experiment.workers
     needs = frozenset(metric.needs for metric in experiment.metrics)
     if data.target.costs is not None:
@@ -56,7 +64,7 @@ def execute(
         experiment.seed,
         len(plan),
         float(np.median(plan.train_sizes)) / data.n_rows,
-        _cores(workers.n_jobs),
+        count_cores(workers.n_jobs),
         extras=extras,
         has_timeout=workers.timeout is not None,
     )
@@ -68,11 +76,16 @@ def execute(
 
     start = HOLDOUT if plan.holdout else 0
     with ExitStack() as stack:
-        advance = advance or stack.enter_context(workers.progress.bar((len(plan) - start) * len(models)))
-        pending = PendingFits(experiment, run.store, advance)
+        stack.enter_context(_telling_of_compilation(workers.progress))
+        stack.enter_context(_handing_over_if_interrupted(run, on_interrupt))
+        own_bar = bar or stack.enter_context(workers.progress.bar((len(plan) - start) * len(models)))
+        forecast = Forecast(experiment, own_bar, request.threads, only_counts=bar is not None)
+        pending = PendingFits(experiment, run.store, forecast)
         job = Job(data, candidates, experiment.metrics, request)
         executor = stack.enter_context(closing(_executor(job, workers, pending.finish)))
         for stop in (*(steering.stops if steering else ()), len(plan)):
+            going_on = [run.names[member] for family in families for member in family.members]
+            forecast.expect(going_on, stop - start, may_go_on=stop < len(plan))
             executor.run(pending.tasks(families, range(start, stop)))
             while refits := pending.refits():
                 executor.run(refits)
@@ -82,6 +95,28 @@ def execute(
                 if not families:
                     break
     return run
+
+
+@contextmanager
+def _handing_over_if_interrupted(run: Run, take: Callable[[Run], None] | None) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if take and (so_far := replace(run).so_far()):
+            take(so_far)
+        raise
+
+
+@contextmanager
+def _telling_of_compilation(progress: Progress) -> Iterator[None]:
+    """Numba compiles a kernel when it is first called, unless an earlier process has left it on disk."""
+    if "careo.models.estimators.compiled" not in sys.modules:
+        yield
+        return
+    from careo.models.estimators.compiled import on_first_compilation
+
+    with on_first_compilation(lambda: progress.tell(Note("running.compiling"))):
+        yield
 
 
 def _extras(experiment: Experiment) -> frozenset[Need]:
@@ -100,7 +135,7 @@ def _executor(job: Job, workers: Workers, deliver: Callable[[Done], None]) -> "L
 
 
 @cache
-def _cores(n_jobs: int | None) -> int:
+def count_cores(n_jobs: int | None) -> int:
     """As in scikit-learn: -1 is all that this process may use, -2 all but one."""
     wanted = int(n_jobs or 1)
     return wanted if wanted > 0 else max(1, cpu_count() + 1 + wanted)

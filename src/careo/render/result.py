@@ -232,9 +232,9 @@ def document_of(result: Result, lang: str) -> Document:
     return with_command(document, result._command, say) if result._command else document
 
 
-def as_commanded(result: Result, command: str | None, margin: float | None) -> Result:
-    """The result as a command shows it: against its margin, and with the line that reproduces it."""
-    shown = result._viewed(None, margin)
+def as_commanded(result: Result, command: str | None, margin: float | None, metric: str | None = None) -> Result:
+    """The result as a command shows it: by its metric and margin, and with the line that reproduces it."""
+    shown = result._viewed(metric, margin)
     if command is not None:
         shown._command = command
     return shown

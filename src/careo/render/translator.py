@@ -89,6 +89,11 @@ class Translator:
     def percent(self, share: float | None, decimals: int = 0) -> str:
         return MISSING if share is None or not math.isfinite(share) else f"{self.fixed(100 * share, decimals)}%"
 
+    def duration(self, seconds: float) -> str:
+        if seconds < 90:
+            return f"{max(round(seconds), 1)} s"
+        return f"{round(seconds / 60)} min" if seconds < 5400 else f"{self.fixed(seconds / 3600, 1)} h"
+
     def score(self, value: float | None, metric: "Metric", precision: float | None = None) -> str:
         """A score or a gap. `precision`, such as an interval's half-width, is shown to two digits."""
         if value is None or not math.isfinite(value):

@@ -18,7 +18,6 @@ import numpy as np
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
 from careo.core.metrics import BuiltInMetric, Metric
-from careo.core.plain import Note
 from careo.store import layout
 from careo.store.arrays import damaged, writing_to
 from careo.store.disk import OUTSIDE, PREDICTIONS, DiskStore, Keys
@@ -27,7 +26,7 @@ from careo.store.journal import JOURNAL, Entry, read_lines
 from careo.store.memory import MemoryStore
 from careo.store.origin import Origin
 from careo.store.pieces import Piece, Store
-from careo.store.run import UNFINISHED, Run
+from careo.store.run import Run
 
 Folder: TypeAlias = str | os.PathLike[str]
 LOCK = "careo-run.lock"
@@ -63,7 +62,11 @@ def read_run(folder: Folder) -> Run:
         raise damaged(damaged_files[0])
     store.adopt([line for line, fault in zip(lines, faults, strict=True) if line and not fault])
     run = Run(target, plan, metrics, models, store, notes, Origin.from_json(manifest["origin"]))
-    return run if finished else _so_far(run, folder)
+    if finished:
+        return run
+    if so_far := run.so_far():
+        return so_far
+    raise InputError(f"the run in {folder} has no results yet. Run the same comparison again to resume it.")
 
 
 def stored_seed(folder: Folder) -> int | None:
@@ -213,17 +216,6 @@ def _absolute(folder: Folder) -> Path:
 
 def _is_ours(path: Path) -> bool:
     return (path / layout.MANIFEST).is_file() or (path / LOCK).is_file()
-
-
-def _so_far(run: Run, folder: Folder) -> Run:
-    done = run.completed
-    started = done.any(axis=0)
-    if not started.any():
-        raise InputError(f"the run in {folder} has no results yet. Run the same comparison again to resume it.")
-    reached = len(done) - int(done[::-1, started].argmax(axis=0).max())
-    note = Note(UNFINISHED, {"splits": reached, "planned": len(done)})
-    models = tuple(run.models[column] for column in np.flatnonzero(started).tolist())
-    return replace(run, plan=run.plan.take(range(reached)), models=models, notes=(note, *run.notes))
 
 
 def save(run: Run, folder: Folder) -> Run:

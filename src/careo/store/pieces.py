@@ -36,6 +36,11 @@ class Record:
     remarks: tuple[Remark, ...] = ()
     seconds: float = 0.0
 
+    @property
+    def n_fits(self) -> int:
+        """Those that failed too."""
+        return len(self.splits) + len({remark.split for remark in self.remarks if remark.kind == "failure"})
+
 
 @dataclass(frozen=True, eq=False)
 class Piece:

@@ -110,6 +110,23 @@ class Run:
         numbers = tuple(self.split_numbers[i] for i in positions)
         return replace(self, plan=self.plan.take(positions), selected=numbers)
 
+    def so_far(self) -> Self | None:
+        """An unfinished run on the splits that its models have reached, with a note that says so. None without any."""
+        done = self.completed
+        started = done.any(axis=0)
+        if not started.any():
+            return None
+        reached = len(done) - int(done[::-1, started].argmax(axis=0).max())
+        note = Note(UNFINISHED, {"splits": reached, "planned": len(done)})
+        models = tuple(self.models[column] for column in np.flatnonzero(started).tolist())
+        return replace(self, plan=self.plan.take(range(reached)), models=models, notes=(note, *self.notes))
+
+    def seconds(self, model: str) -> float:
+        """What one split of the model took, on average. NaN where that is not known."""
+        records = [record for record in self.store.records(model) if record.splits and record.seconds]
+        n_splits = sum(len(record.splits) for record in records)
+        return sum(record.seconds for record in records) / n_splits if records else np.nan
+
     @cached_property
     def holdout(self) -> Self | None:
         """The user's own split, as a run of one split."""

@@ -21,6 +21,7 @@ from careo.core.target import Target
 from careo.data.derived_keys import duplicate_groups
 from careo.inference.confidence import BAND
 from careo.models.candidates import make_candidates
+from careo.render.progress import Bar
 
 _FEWEST_REPEATED_INPUTS = 5
 _NEIGHBOUR_ROUNDS, _MOST_QUERIES, _MOST_NEIGHBOURS = 10, 500, 20_000
@@ -106,7 +107,7 @@ def _from_neighbours(runner: Runner, codes: Ints, loss: Loss, rounds: SplitPlan)
         return None
     plan, apart = SplitPlan(tuple(splits)), resolve_loss(None, data.target)
     # Not one of the user's models: it has no place in their list of failures or in the count of fits.
-    aside = Runner(runner.experiment, FitLog((), runner.log.seed), lambda _: None)
+    aside = Runner(runner.experiment, FitLog((), runner.log.seed), Bar(runner.bar.say))
     run = aside.run(candidates=neighbour, plan=plan, metrics=(apart.metric,), with_train=False)
     measured, kept = completed_rounds(run)
     if not measured.all():

@@ -1,6 +1,6 @@
 """The several runs of one analysis, under one progress bar and with one list of what went wrong."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,6 +17,7 @@ from careo.core.target import Target
 from careo.execution.experiment import Experiment
 from careo.execution.schedule import execute
 from careo.inference.like_splits import common_ground
+from careo.render.progress import Bar
 from careo.store.pieces import RemarkKind
 from careo.store.run import Incident, Run
 
@@ -56,11 +57,11 @@ class FitLog:
 class Runner:
     experiment: Experiment
     log: FitLog
-    advance: Callable[[int], None]
+    bar: Bar
 
     def run(self, **changes: Any) -> Run:
         """Execute the experiment with these fields changed."""
-        run = execute(replace(self.experiment, **changes), advance=self.advance)
+        run = execute(replace(self.experiment, **changes), bar=self.bar)
         for kind in _INCIDENTS:
             for incident in run.incidents(kind):
                 self.log.remarks.setdefault((kind, incident.model, incident.message), []).extend(incident.splits)
@@ -71,8 +72,8 @@ class Runner:
 def running(experiment: Experiment, n_splits: int) -> Iterator[Runner]:
     """`n_splits` counts the splits of all the runs to come."""
     models = tuple(candidate.info() for candidate in experiment.candidates)
-    with experiment.workers.progress.bar(n_splits * len(models)) as advance:
-        yield Runner(experiment, FitLog(models, experiment.seed, list(experiment.data.notes)), advance)
+    with experiment.workers.progress.bar(n_splits * len(models)) as bar:
+        yield Runner(experiment, FitLog(models, experiment.seed, list(experiment.data.notes)), bar)
 
 
 def completed_rounds(run: Run, fits_in_a_round: int = 1) -> tuple[Bools, Bools]:

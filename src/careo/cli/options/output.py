@@ -33,10 +33,12 @@ class Output:
     table_kind: str | None = None
     typed: str | None = None
     """The command line with its folders, so that the commands which the terminal suggests run as they stand."""
+    metric: str | None = None
+    """To show in place of the deciding one."""
 
     def show(self, result: Result, *, folder: str | None = None, markdown: bool = False) -> None:
         """Files come first, since a pager may never read to the end. One that cannot be written costs no answer."""
-        result = as_commanded(result, self.command, self.margin)
+        result = as_commanded(result, self.command, self.margin, self.metric)
         paths = [*self.reports, *([str(Path(folder) / "report.html")] if folder else [])]
         written, failures = [], []
         for path in paths:
@@ -63,6 +65,10 @@ class Output:
         if folder and self.command:
             record_command(folder, self.command)
         self.show(result, folder=folder)
+
+    def show_unfinished(self, result: Result) -> None:
+        """After Ctrl-C. It writes no file, which could replace a finished report."""
+        replace(self, reports=(), table_kind=None, details=False).show(result)
 
     def _print(self, result: Result, markdown: bool) -> None:
         if self.as_json:

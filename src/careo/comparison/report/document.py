@@ -9,6 +9,7 @@ from careo.comparison.report.brief import brief_table
 from careo.comparison.report.incidents import choice_paragraphs, choice_tables, failure_paragraphs, warning_paragraphs
 from careo.comparison.report.ranking import ranking_table
 from careo.comparison.report.verdict import verdict_paragraphs
+from careo.comparison.timings import timings_section
 from careo.core.names import telling_name
 from careo.findings.document import finding_paragraphs, is_worth_telling
 from careo.render.document import Chart, Document, Paragraph, Part, Section, Table
@@ -82,6 +83,7 @@ def _details(board: Board) -> Iterator[Section]:
         yield Section(say("comparison.ranking_by", metric=other.metric_name), [ranking_table(other)])
     yield pairs_section(run, board.metric, say)
     yield consistency_section(run, board.metric, say)
+    yield timings_section(run, say)
     yield Section(say("comparison.searches"), choice_tables(run, say))
     yield Section(say("comparison.notes"), _notes(run, say))
 

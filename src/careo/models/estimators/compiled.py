@@ -1,11 +1,15 @@
 """The one way that kernels are compiled."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_untold = threading.Lock()
 
 
 def compiled(function: Function) -> Function:
@@ -19,3 +23,20 @@ def compiled(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A step of a kernel in the same file. It becomes part of its caller, so a call costs nothing."""
     return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+
+
+@contextmanager
+def on_first_compilation(tell: Callable[[], None]) -> Iterator[None]:
+    """Calls `tell` if one of our kernels is compiled in the block, once in a process."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, started: Any) -> None:
+            is_ours = started.data["dispatcher"].py_func.__module__.startswith("careo.")
+            if is_ours and _untold.acquire(blocking=False):
+                tell()
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
