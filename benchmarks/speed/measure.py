@@ -35,11 +35,15 @@ def warm(function, repeats=3):
 
 def better_of_jobs(function):
     """The faster of `function(n_jobs)` for 1 and 2 jobs, with joblib's workers already started."""
+    alone = timed(lambda: function(1))
+    start_workers()
+    return min(alone, timed(lambda: function(2)), key=lambda each: each[0])
+
+
+def start_workers():
     from joblib import Parallel, delayed
 
-    alone = timed(lambda: function(1))
     Parallel(2)(delayed(_load_scikit_learn)() for _ in range(2))
-    return min(alone, timed(lambda: function(2)), key=lambda each: each[0])
 
 
 def output_of(*command):
@@ -53,6 +57,7 @@ def shared_data():
 
 
 def _load_scikit_learn():
+    import lightgbm  # noqa: F401
     import sklearn.ensemble
     import sklearn.model_selection  # noqa: F401
 

@@ -19,9 +19,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 import careo
 from benchmarks.speed.measure import Row, better_of_jobs, shared_data, timed
-from careo.core.candidate import steps_of
-from careo.data.intake import make_dataset
-from careo.models.candidates import make_candidates
 
 SCORERS = {"accuracy": "accuracy", "auc": "roc_auc", "log_loss": "neg_log_loss"}
 
@@ -121,28 +118,8 @@ def class_moments_and_lasso():
     yield same_scores("10 ranks of PCA before ridge, red wine", ranks, X, y, splits, "", ["r2"])
 
 
-def line_up():
-    for name, (X, y), count in (("titanic", titanic(), 10), ("Telco", telco(), 4)):
-        splits, work = splits_of(X, count), f"default line-up, {name}, {count} splits"
-        seconds, scores = ours("auto", X, y, splits)
-        last = {each.name: steps_of(each.estimator)[-1] for each in make_candidates("auto", make_dataset(X, y))}
-        models = {kind: make_pipeline(usual_preparation(X), model) for kind, model in last.items()}
-        models["baseline"], same = last["baseline"], models.pop("boosting")
-        if hasattr(same[-1], "n_jobs"):
-            same[-1].set_params(n_jobs=1)  # Its own threads would fight with joblib's workers.
-        # The built-in forest is scikit-learn's default, so only the booster differs between the two references.
-        others, _ = theirs(models, X, y, splits)
-        booster, _ = theirs({"boosting": same}, X, y, splits)
-        yield Row(work, others + booster, seconds, "1.5x", "The same models, behind a ColumnTransformer")
-        default = make_pipeline(usual_preparation(X), HistGradientBoostingClassifier())
-        booster, expected = theirs({"boosting": default}, X, y, splits)
-        errors = f"{1 - scores['boosting'].mean():.3f} against {1 - expected['boosting'].mean():.3f}"
-        yield Row(work, others + booster, seconds, "2x", f"scikit-learn's default booster; test error {errors}")
-
-
 CASES = {
     "column_transformer": column_transformer,
     "ensemble_sizes": ensemble_sizes,
     "class_moments_and_lasso": class_moments_and_lasso,
-    "line_up": line_up,
 }

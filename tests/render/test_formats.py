@@ -46,8 +46,9 @@ def test_names_appear_as_typed_in_the_terminal(awkward, awkward_names):
 
 def test_names_appear_as_typed_in_figures(awkward_page, awkward_names):
     pictures = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', awkward_page.read_text("utf-8"))
-    ranking, *_, confusion = (svg_texts(base64.b64decode(html.unescape(each))) for each in pictures)
+    ranking, *others = (svg_texts(base64.b64decode(html.unescape(each))) for each in pictures)
     assert ranking >= set(awkward_names)
+    (confusion,) = (texts for texts in others if Translator()("charts.confusion.true") in texts)
     assert confusion >= set(awkward_names[:5])
 
 
