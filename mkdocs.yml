@@ -21,6 +21,7 @@ nav:
       - Coming from scikit-learn: from-scikit-learn.md
       - Read a table: tables.md
       - Choose the models: models.md
+      - Compare tuned models: tuning.md
       - Respect groups and time: groups-and-time.md
       - Act on findings: findings.md
       - Find out why a model errs: analyses.md

@@ -153,6 +153,9 @@ def test_groups_reach_a_search_inside_a_calibration():
     with sklearn.config_context(enable_metadata_routing=True):
         expected = -cross_val_score(model, X, WORDS, cv=cv, params={"groups": groups}, scoring="neg_log_loss")
     np.testing.assert_allclose(compare(model, groups=groups, cv=cv, metrics="log_loss").scores().iloc[:, 0], expected)
+    plain = compare(model.set_params(estimator__cv=2), groups=groups, cv=cv, metrics="log_loss", findings=True)
+    np.testing.assert_allclose(plain.scores().iloc[:, 0], expected)
+    assert "inner-splits" not in [finding.code for finding in plain.findings]
 
 
 def test_built_in_models_take_a_sparse_matrix_while_pandas_output_is_on():

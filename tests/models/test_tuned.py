@@ -125,3 +125,24 @@ def test_a_random_search_draws_and_chooses_as_scikit_learn_does(seed):
     space = {"n_neighbors": range(1, 40, 2), "weights": ["uniform", "distance"]}
     knn = RandomizedSearchCV(KNeighborsClassifier(), space, n_iter=4, cv=2, scoring="f1_macro", random_state=seed)
     assert_as_refitted(knn)
+
+
+@pytest.mark.filterwarnings("ignore:OptunaSearchCV is experimental")
+def test_optunas_search_is_seeded_and_its_folds_follow_the_groups():
+    optuna, integration = pytest.importorskip("optuna"), pytest.importorskip("optuna_integration")
+    groups = np.arange(260) % 20
+
+    class Watchful(Ridge):
+        def fit(self, X, y):
+            self.groups_ = set(X[:, 0])
+            return super().fit(X, y)
+
+        def score(self, X, y):
+            assert self.groups_.isdisjoint(X[:, 0])
+            return super().score(X, y)
+
+    space = {"alpha": optuna.distributions.FloatDistribution(1, 100)}
+    search = integration.OptunaSearchCV(Watchful(), space, n_trials=2, cv=2, error_score="raise")
+    first, again = (compare(search, np.c_[groups, X], Y, groups=groups, cv=2) for _ in range(2))
+    assert len(choices(first)) == 2
+    assert choices(first) == choices(again)

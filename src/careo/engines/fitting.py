@@ -211,6 +211,7 @@ def describe_choice(search: Any, parameters: dict[str, Any], position: int) -> s
 
     def shown(name: str, value: Any) -> Any:
         value = value.item() if isinstance(value, np.generic) else value
+        value = float(f"{value:.6g}") if isinstance(value, float) else value
         is_number = isinstance(value, int | float | None) and not is_secret_name(name.rpartition("__")[2])
         return value if is_number else value_text(name, value)
 

@@ -33,11 +33,16 @@ def bind_inner_splits(estimator: Any, target: Target) -> None:
     for part in splitting_parts(estimator):
         if (pairs := inner_splits(part, target)) is not None:
             part.cv = pairs
-        if is_calibrated(part) and target.groups is not None:
-            # A search inside it sees other rows on each fold, so it gets a splitter, and the groups as an argument.
-            search = steps_of(part.estimator)[-1]
-            if is_search(search) and (folds := plain_folds(search)):
-                search.cv = GroupKFold(folds)
+    for search in calibrated_searches(estimator, target):
+        search.cv = GroupKFold(plain_folds(search))
+
+
+def calibrated_searches(estimator: Any, target: Target) -> list[Any]:
+    """Those with a plain number of folds. They see other rows on each fold, so they get the groups as an argument."""
+    if target.groups is None:
+        return []
+    inner = (steps_of(part.estimator)[-1] for part in splitting_parts(estimator) if is_calibrated(part))
+    return [search for search in inner if is_search(search) and plain_folds(search)]
 
 
 def last_fold(target: Target, folds: int) -> tuple[Array, Array]:
@@ -64,12 +69,14 @@ def has_inner_splits(estimator: Any, target: Target) -> bool:
 
 
 def splitting_parts(estimator: Any) -> list[Any]:
-    """scikit-learn's estimators with a `cv` that are fitted on the same rows as the whole."""
+    """scikit-learn's and Optuna's estimators with a `cv` that are fitted on the same rows as the whole."""
     parts = []
     for step in steps_of(estimator):
         if library_of(step) == "sklearn":
             parts += [step] if "cv" in vars(step) else []
             parts += [part for member in _members_on_the_same_rows(step) for part in splitting_parts(member)]
+        elif type(step).__name__ == "OptunaSearchCV" and isinstance(step.subsample, float) and step.subsample == 1:
+            parts.append(step)
     return parts
 
 

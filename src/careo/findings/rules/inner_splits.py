@@ -29,9 +29,10 @@ def check(context: RuleContext) -> Finding | None:
 
 def _what_it_ignores(context: RuleContext, estimator: Any) -> str | None:
     from careo.engines.fit_inputs import is_splitter
-    from careo.engines.inner_splits import can_go_forward, plain_folds, splitting_parts
+    from careo.engines.inner_splits import calibrated_searches, can_go_forward, plain_folds, splitting_parts
 
-    target, reached = context.run.target, splitting_parts(estimator)
+    target = context.run.target
+    reached = [*splitting_parts(estimator), *calibrated_searches(estimator, target)]
     for part in parts_of(estimator):
         if not hasattr(part, "cv"):
             continue
