@@ -1,4 +1,4 @@
-"""The cells of the study. The method's constants were chosen on SETTLING; the docs report REPORTED."""
+"""The cells of the study. The method's constants were chosen on TUNING; the docs report REPORTED."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,15 +6,29 @@ from zlib import crc32
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import Lasso, LinearRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import ShuffleSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier
 
 import careo
-from benchmarks.calibration.blinkered import equals
-from benchmarks.calibration.worlds import Clusters, Echoes, Gaussians, Series, Surface
+from benchmarks.calibration.learners import Blinkered, Logistic, equals, nested
+from benchmarks.calibration.worlds import (
+    Clusters,
+    Echoes,
+    Gaussians,
+    InOrder,
+    Series,
+    Surface,
+    Table,
+    WeakTerm,
+    positive_numbers,
+    task_of,
+)
+
+_SERIES = 2
+"""Raised whenever the method changes in answer to a reported cell, so that the report rests on fresh data sets."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +39,8 @@ class Cell:
     models: dict
     metrics: tuple
     cv: object = None
-    heavy_tailed: bool = False
+    cost: int = 1
+    """A dear cell gets so many times fewer data sets."""
 
     @property
     def plan(self):
@@ -41,9 +56,8 @@ class Cell:
 
     def compare(self, number):
         """The comparison on this cell's data set of that number."""
-        data = self.world(np.random.default_rng([crc32(self.key.encode()), number]), self.n)
-        task = "classification" if data["y"].dtype.kind == "i" else "regression"
-        options = {"metrics": self.metrics, "cv": self.cv, "task": task, "n_jobs": 1, "findings": False}
+        data = self.world(np.random.default_rng([crc32(self.key.encode()), number, _SERIES]), self.n)
+        options = {"metrics": self.metrics, "cv": self.cv, "task": task_of(data), "n_jobs": 1, "findings": False}
         return careo.compare(self.models, **data, **options, random_state=number)
 
 
@@ -64,9 +78,21 @@ def voters(*ks):
     return {f"{k}-NN": KNeighborsClassifier(k) for k in ks}
 
 
-def positive_numbers(rng, n):
-    data = Surface(3, 0.4)(rng, n)
-    return data | {"y": np.exp(data["y"] / 4)}
+def penalties(*alphas):
+    return {"linear": LinearRegression(), **{f"ridge {alpha}": Ridge(alpha) for alpha in alphas}}
+
+
+def logistics(*penalties):
+    return {f"logistic {penalty}": Logistic(penalty=penalty) for penalty in penalties}
+
+
+def lines(k):
+    one_column = Blinkered(width=1, nearest=False, classes=False)
+    return {"one column": one_column, "linear": LinearRegression(), f"{k}-NN": KNeighborsRegressor(k)}
+
+
+def built_in(*specs):
+    return {spec: spec for spec in specs}
 
 
 def f2(y_true, y_pred):
@@ -75,14 +101,21 @@ def f2(y_true, y_pred):
 
 F2 = careo.Metric("own F2", f2, higher_is_better=True)
 TREE = DecisionTreeClassifier(random_state=0)
-RARE, RARER = (0.9, 0.1), (0.95, 0.05)
+RARE, RARER, RAREST = (0.9, 0.1), (0.95, 0.05), (0.97, 0.03)
 THREE, FIVE = (1 / 3,) * 3, (0.35, 0.25, 0.2, 0.12, 0.08)
 CHANCES = ("log_loss", "brier", "auc")
 RANKS = ("error", "auc", "f1")
 SIZES = ("mse", "mae")
 SHARES = ("precision", "recall", "specificity", "mcc", "kappa")
+OF_CLASSES = (*CHANCES, "error", "f1")
+ENSEMBLES = ("forest", "boosting")
+FINDING = ("auc", "f1", "average_precision")
+LDA = {"LDA": LinearDiscriminantAnalysis()}
+LASSOS = {"lasso 0.01": Lasso(0.01), "lasso 0.03": Lasso(0.03)}
+WINE, DEFAULTS = Table("winequality-red.csv", "alcohol"), Table("Default.csv", "default")
+CHURN = Table("Telco-Customer-Churn.csv", "Churn", ("tenure", "MonthlyCharges", "Contract", "InternetService"))
 
-SETTLING = [
+TUNING = [
     Cell("classes", Gaussians(0.85), 150, classifiers(1, 9), (*RANKS, "average_precision")),
     Cell("classes, low dimension", Gaussians(0.5, 2), 400, classifiers(1, 3), RANKS),
     Cell("rare errors", Gaussians(2.3, 4), 250, classifiers(1, 5), RANKS),
@@ -95,13 +128,48 @@ SETTLING = [
     Cell("numbers, bent", Surface(3, 1), 400, regressors(1, 7), SIZES),
     Cell("numbers, random splits", Surface(4, 0.5), 150, regressors(1), SIZES, careo.MonteCarlo(30, 0.3)),
     Cell("groups", Clusters(8), 200, regressors(1, 7), SIZES),
-    Cell("time", Series(0.7), 300, regressors(1, 7), SIZES),
-    Cell("t3 noise", Surface(4, noise="t3"), 250, regressors(7), SIZES, heavy_tailed=True),
     Cell("two equal 1-NN", Gaussians(0.5, 4, informative=4), 150, equals(2), ("error",)),
     Cell("two equal 1-NN, numbers", Echoes(4), 150, equals(2, classes=False), SIZES),
+    Cell("power", Gaussians(1.05, 4), 450, classifiers(3), ("error",)),
+    Cell("power", Gaussians(1, 5), 520, classifiers(3), ("error",)),
+    Cell("weak column", WeakTerm(2, 400), 400, nested(3), (*SIZES, "r2")),
+    Cell("weak column", WeakTerm(3, 150, 6), 150, nested(6), SIZES),
+    Cell("weak column", WeakTerm(2, 300), 300, nested(3), SIZES, 10),
+    Cell("weak square", WeakTerm(1.5, 600, 2, squared=True), 600, nested(2), SIZES),
+    Cell("weak column, classes", WeakTerm(2, 400, classes=True), 400, nested(3, classes=True), (*CHANCES, "error")),
+    Cell("weak column alone", WeakTerm(2.2, 300, 2, 0, True), 300, nested(2, classes=True), (*CHANCES, "error")),
+    Cell("penalties", Surface(4), 150, penalties(1, 5, 30), SIZES),
+    Cell("penalties, 15 features", Surface(15, 0.3), 120, penalties(0.5, 1, 10), SIZES),
+    Cell("penalties, weak signal", WeakTerm(2, 200, 6, 0.15), 200, penalties(1, 20, 60), ("mse", "r2")),
+    Cell("penalties, logistic", Gaussians(0.6, 6), 250, logistics(0.1, 1, 4), CHANCES[:2]),
+    Cell("penalties, lasso", Surface(8, 0.3), 150, penalties(5) | LASSOS, SIZES),
+    Cell("close k-NN", Surface(3), 300, {f"{k}-NN": KNeighborsRegressor(k) for k in (30, 31, 36)}, SIZES),
+    Cell("3% positives", Gaussians(1, 4, RAREST), 700, logistics(1) | voters(5, 15), FINDING),
+    Cell("3% positives", Gaussians(1.3, 4, RAREST), 900, LDA | classifiers(5), FINDING),
+    Cell("3% positives", Gaussians(0.8, 4, RAREST), 600, LDA | voters(1, 5), FINDING),
+    Cell("4% positives", Gaussians(1.2, 3, (0.96, 0.04), stretch=1.5), 400, densities(), FINDING),
+    Cell("4 groups", Clusters(25), 100, regressors(7), SIZES),
+    Cell("5 groups", Clusters(24, shared=0.3), 120, regressors(1, 7), SIZES),
+    Cell("6 groups", Clusters(20), 120, lines(9), SIZES),
+    Cell("7 groups", Clusters(20), 140, regressors(1, 7), SIZES),
+    Cell("6 groups, classes", Clusters(25, classes=True), 150, classifiers(1, 7), ("error", "auc")),
+    Cell("4 strong groups", Clusters(20, shared=0.85), 80, lines(9), SIZES),
+    Cell("5 strong groups", Clusters(20, shared=0.7), 100, lines(9), SIZES),
+    Cell("8 strong groups", Clusters(15, shared=0.85), 120, lines(9), SIZES),
+    Cell("9 strong groups", Clusters(20, shared=0.7), 180, regressors(7), SIZES),
+    Cell("14 strong groups", Clusters(10, shared=0.7), 140, lines(9), SIZES),
+    *(Cell(f"time, {r}", Series(r), n, regressors(1, 7), SIZES) for r, n in ((0, 120), (0.7, 300), (0.9, 600))),
+    Cell("time, classes", Series(0.6, classes=True), 300, classifiers(1, 7), ("error", "auc")),
+    Cell("time, trend", Series(0.4, trend=2.5), 400, regressors(7), SIZES),
+    Cell("time, change", Series(0.4, change=1.5), 400, regressors(7), SIZES),
+    Cell("time, weak column", InOrder(WeakTerm(2, 400)), 400, nested(3), SIZES),
+    *(Cell("t3 noise", Surface(4, noise="t3"), n, regressors(), SIZES) for n in (60, 120, 600, 2000)),
+    Cell("t5 noise", Surface(3, noise="t5"), 150, regressors(), SIZES),
+    Cell("log-normal noise", Surface(4, noise="lognormal"), 150, regressors(), SIZES),
+    Cell("probabilities of 0", Gaussians(0.9, 4), 250, voters(7, 21), ("log_loss",)),
 ]
 
-REPORTED = [
+INDEPENDENT_ROWS = [
     Cell("two classes", Gaussians(0.7, 3), 100, classifiers(1, 5), RANKS),
     Cell("two classes", Gaussians(0.6, 8, informative=2), 500, classifiers(1, 15), RANKS),
     Cell("two classes", Gaussians(0.8, 3), 2000, classifiers(1, 7), ("error",)),
@@ -131,16 +199,86 @@ REPORTED = [
     Cell("numbers", Surface(5, 0.5), 200, regressors(1, 5), SIZES, careo.MonteCarlo(10, 0.1)),
     Cell("two classes", Gaussians(0.8, 4), 200, classifiers(1, 5), RANKS, 5),
     Cell("numbers", Surface(3, 0.5), 100, regressors(1, 5), ("mse", "r2"), "loo"),
-    Cell("10% positives", Gaussians(1.1, 4, RARE), 400, classifiers(5), (F2,)),
+    Cell("10% positives", Gaussians(1.1, 4, RARE), 400, classifiers(5), (F2,), cost=2),
+    Cell("numbers", Surface(4, 0.4), 600, regressors(1, 9), SIZES, 10),
+]
+
+ONE_WEAK_TERM = [
+    Cell("degree 1 against 2", WeakTerm(2, 2000, 2, squared=True), 2000, nested(2), (*SIZES, "rmse", "r2")),
+    Cell("weak column", WeakTerm(2.5, 200, 5), 200, nested(5), SIZES),
+    Cell("useless column", WeakTerm(0, 500, 4), 500, nested(4), SIZES),
+    Cell("weak column", WeakTerm(2.5, 1000, 4), 1000, nested(4), SIZES, 10),
+    Cell("weak column, classes", WeakTerm(2.5, 600, 4, 1.5, True), 600, nested(4, classes=True), OF_CLASSES),
+]
+
+CLOSE_PENALTIES = [
+    Cell("least squares, ridge 1", Surface(6, 0.3), 100, penalties(1), (*SIZES, "r2")),
+    Cell("least squares, ridge 1 and 3", Surface(10, 0.3), 500, penalties(1, 3), SIZES),
+    Cell("logistic, penalty 0.5 and 1", Gaussians(0.8, 5), 400, logistics(0.5, 1), CHANCES[:2]),
+    Cell("least squares, lasso 0.01 and 0.03", Surface(6, 0.3), 250, penalties() | LASSOS, ("mse",)),
+]
+
+FEW_POSITIVES = [
+    Cell("3% positives", Gaussians(1.1, 5, RAREST), 1000, LDA | logistics(1) | voters(5), FINDING),
+    Cell("3% positives, two densities", Gaussians(1.2, 4, RAREST, stretch=1.5), 500, densities(), FINDING),
+]
+
+GROUPS = [
+    Cell("4 groups", Clusters(30), 120, lines(7), SIZES),
+    Cell("5 groups", Clusters(30), 150, lines(7), SIZES),
+    Cell("6 groups", Clusters(30), 180, regressors(1, 9), (*SIZES, "r2")),
+    Cell("10 strong groups", Clusters(20, shared=0.75), 200, lines(7), SIZES),
+    Cell("5 groups, two classes", Clusters(40, classes=True), 200, densities(), ("error", *CHANCES)),
     Cell("12 groups", Clusters(15), 180, regressors(1, 9), SIZES),
     Cell("60 uneven groups, two classes", Clusters(6, uneven=True, classes=True), 360, classifiers(1, 9), RANKS),
+]
+
+TIME = [
     Cell("time, correlation 0.5", Series(0.5), 150, regressors(1, 5), SIZES),
     Cell("time, correlation 0.9", Series(0.9), 1000, regressors(1, 15), SIZES),
-    Cell("time, correlation 0.8, two classes", Series(0.8, classes=True), 500, classifiers(1, 9), ("error",)),
-    Cell("t3 noise", Surface(3, 0.5, "t3"), 100, regressors(5), SIZES, heavy_tailed=True),
-    Cell("t3 noise", Surface(3, 0.5, "t3"), 1000, regressors(9), SIZES, heavy_tailed=True),
-    Cell("log-normal noise", Surface(3, 0.5, "lognormal"), 300, regressors(9), SIZES, heavy_tailed=True),
-    Cell("probabilities of 0", Gaussians(1, 3), 200, voters(9, 25), ("log_loss",), heavy_tailed=True),
+    Cell("time, correlation 0.8, two classes", Series(0.8, classes=True), 500, classifiers(1, 9), ("error", "auc")),
+    Cell("time, a weak column", InOrder(WeakTerm(2.5, 600, 4)), 600, nested(4), SIZES),
+    Cell("time, a trend", Series(0.5, trend=3), 600, regressors(9), SIZES),
+    Cell("time, a change of regime", Series(0.5, change=1), 600, regressors(9), SIZES),
+]
+
+HEAVY_TAILS = [
+    Cell("t3 noise", Surface(3, 0.5, "t3"), 100, regressors(5), SIZES),
+    Cell("t3 noise", Surface(3, 0.5, "t3"), 1000, regressors(9), SIZES),
+    Cell("log-normal noise", Surface(3, 0.5, "lognormal"), 300, regressors(9), SIZES),
+    Cell("probabilities of 0", Gaussians(1, 3), 200, voters(9, 25), ("log_loss",)),
+]
+
+REAL_MODELS_AND_TABLES = [
+    Cell("numbers, ensembles", Surface(5, 0.6), 200, built_in("linear", *ENSEMBLES), SIZES, cost=5),
+    Cell("Telco churn, ensembles", CHURN, 250, built_in("logistic", *ENSEMBLES), (*RANKS[:2], "brier"), cost=5),
+    Cell("red wine", WINE, 200, regressors(1, 7), (*SIZES, "r2")),
+    Cell("Default, 3% positives", DEFAULTS, 1000, densities() | voters(5), ("error", *FINDING[:2], "brier")),
+]
+
+REPORTED = {
+    "Independent rows": INDEPENDENT_ROWS,
+    "One weak term": ONE_WEAK_TERM,
+    "Close penalties": CLOSE_PENALTIES,
+    "Few positives": FEW_POSITIVES,
+    "Groups": GROUPS,
+    "Time order": TIME,
+    "Heavy tails": HEAVY_TAILS,
+    "Ensembles and real tables": REAL_MODELS_AND_TABLES,
+}
+
+# Half samples take 1,100 fits a pair, so only a few cells try them.
+HALF_SAMPLES = [
+    Cell("linear against 1-NN", Surface(4, 0.5), 200, penalties() | {"1-NN": KNeighborsRegressor(1)}, ("mse",), cost=2),
+    Cell(
+        "weak column",
+        WeakTerm(2, 300, 1, 0),
+        300,
+        penalties(1e12),
+        ("mse",),
+        cost=2,
+    ),
+    Cell("10% positives", Gaussians(1.1, 3, RARE), 320, classifiers(5), ("auc", "f1"), cost=4),
 ]
 
 # Models that are exactly equally good. With labels that are pure noise, every model is.

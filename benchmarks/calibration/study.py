@@ -8,34 +8,43 @@ import careo
 from benchmarks.calibration.truth import expected_scores, name_of
 
 
-def coverage(cell, datasets, fits):
-    """For each metric, the lowest coverage among the cell's models, among its gaps, and among its ratios."""
+def truths(cell, fits):
+    """Metrics by models. None in time order."""
+    if "time" in cell.world(np.random.default_rng(0), cell.n):
+        return None
+    size = np.mean([_training_size(cell.compare(number), cell) for number in range(3)])
+    return expected_scores(cell, round(size), np.random.default_rng(0), fits).tolist()
+
+
+def coverage(cell, datasets, expected, method="auto"):
+    """For each metric: the lowest coverage among the cell's models, gaps and ratios; median widths; and power."""
     names = list(cell.models)
     a, b = np.array(list(combinations(range(len(names)), 2))).T
-    found, sizes = [], []
+    found, splits = [], []
     for number in range(datasets):
         result = cell.compare(number)
-        found.append([_intervals(result, names, metric) for metric in cell.metrics])
-        if number < 20:
-            sizes.append(_training_size(result, cell))
-    # Forward splits are tested on the true future, so their mean over data sets is the truth itself.
-    in_time = "time" in cell.world(np.random.default_rng(0), cell.n)
-    truths = None if in_time else expected_scores(cell, round(np.mean(sizes)), np.random.default_rng(0), fits)
+        found.append([_intervals(result, names, metric, method) for metric in cell.metrics])
+        splits.append(len(result.scores()))
     rows = []
     for position, metric in enumerate(cell.metrics):
-        scores, gaps, ratios, textbook = (
-            np.array(part) for part in zip(*(each[position] for each in found), strict=True)
-        )
-        truth = scores[..., 0].mean(axis=0) if truths is None else truths[position]
-        width = np.nanmedian(scores[..., 2] - scores[..., 1], axis=0) / (2 * 1.96 * scores[..., 0].std(axis=0))
+        parts = zip(*(each[position] for each in found), strict=True)
+        scores, gaps, ratios, textbook = map(np.array, parts)
+        # Forward splits are tested on the true future, so their mean over data sets is the truth itself.
+        truth = scores[..., 0].mean(axis=0) if expected is None else np.array(expected[position])
+        true_gaps = truth[a] - truth[b]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            true_ratios = truth[a] / truth[b]
         rows.append(
             {
                 "metric": name_of(metric),
                 "score": _lowest(scores, truth),
-                "gap": _lowest(gaps, truth[a] - truth[b]),
-                "ratio": _lowest(ratios, truth[a] / truth[b]),
+                "gap": _lowest(gaps, true_gaps),
+                "ratio": _lowest(ratios, true_ratios),
                 "textbook": _lowest(textbook, truth),
-                "width": float(np.median(width)),
+                "width": _width(scores),
+                "gap_width": _width(gaps),
+                "power": float(100 * np.where(true_gaps > 0, gaps[..., 1] > 0, gaps[..., 2] < 0).mean()),
+                "splits": float(np.mean(splits)),
             }
         )
     return rows
@@ -61,9 +70,9 @@ def power(cell, datasets, methods):
     return dict(zip(methods, 100 * np.mean(found, axis=0), strict=True))
 
 
-def _intervals(result, names, metric):
+def _intervals(result, names, metric, method):
     scores = [result.interval(name, metric) for name in names]
-    pairs = [result.difference(a, b, metric) for a, b in combinations(names, 2)]
+    pairs = [result.difference(a, b, metric, method=method) for a, b in combinations(names, 2)]
     ratios = np.array([(pair.ratio, pair.ratio_low, pair.ratio_high) for pair in pairs], dtype=float)
     try:
         textbook = [result.interval(name, metric, method="corrected_t") for name in names]
@@ -83,3 +92,10 @@ def _lowest(intervals, truth):
     covered = (intervals[..., 1] <= truth) & (truth <= intervals[..., 2])
     counted = given.mean(axis=0) >= 0.9
     return float(100 * (covered.sum(axis=0)[counted] / given.sum(axis=0)[counted]).min()) if counted.any() else None
+
+
+def _width(intervals):
+    """The median width, over that of a normal interval with the estimate's true standard deviation. Median of all."""
+    ideal = 2 * 1.96 * np.nanstd(intervals[..., 0], axis=0)
+    widths = np.nanmedian(intervals[..., 2] - intervals[..., 1], axis=0)
+    return float(np.median(widths[ideal > 0] / ideal[ideal > 0]))

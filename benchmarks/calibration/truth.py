@@ -1,9 +1,15 @@
 """The expected score of each model, from scikit-learn's own fits and metrics on fresh data."""
 
+import math
+
 import numpy as np
 from sklearn import metrics
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
+
+from benchmarks.calibration.worlds import task_of
+from careo.data.intake import make_dataset
+from careo.models.candidates import make_candidates
 
 _FROM_PREDICTIONS = {
     "error": metrics.zero_one_loss,
@@ -24,17 +30,29 @@ def name_of(metric):
 
 
 def expected_scores(cell, n_train, rng, fits):
-    """Metrics by models: the mean over `fits` training sets, each with a large test set of its own."""
-    scores = np.empty((fits, len(cell.metrics), len(cell.models)))
-    for fit in range(fits):
-        train, test = cell.world(rng, n_train), cell.world(rng, max(2000, 2 * cell.n))
-        for column, model in enumerate(cell.models.values()):
-            weighted = "sample_weight" in train and has_fit_parameter(model, "sample_weight")
-            weights = {"sample_weight": train["sample_weight"]} if weighted else {}
-            fitted = clone(model).fit(train["X"], train["y"], **weights)
-            predicted = fitted.predict(test["X"])
-            scores[fit, :, column] = [_score(metric, fitted, test, predicted) for metric in cell.metrics]
-    return scores.mean(axis=0)
+    """Metrics by models: the mean over at least `fits` training sets, each with a large test set of other rows.
+
+    A few training sets at a time serve as each other's test sets. A row's effects in the two roles then cancel as they
+    do in cross-validation, without which the truth for two close models would be less sure than their interval.
+    """
+    together = 1 + math.ceil(max(2000, 2 * cell.n) / n_train)
+    scores = []
+    for _ in range(math.ceil(fits / together)):
+        sets = [cell.world(rng, n_train) for _ in range(together)]
+        for train in sets:
+            test = {key: np.concatenate([each[key] for each in sets if each is not train]) for key in train}
+            scores.append([_scores(model, cell.metrics, train, test) for model in cell.models.values()])
+    return np.mean(scores, axis=0).T
+
+
+def _scores(model, wanted, train, test):
+    if isinstance(model, str):
+        model = make_candidates(model, make_dataset(train["X"], train["y"], task=task_of(train)))[0].estimator
+    weighted = "sample_weight" in train and has_fit_parameter(model, "sample_weight")
+    weights = {"sample_weight": train["sample_weight"]} if weighted else {}
+    fitted = clone(model).fit(train["X"], train["y"], **weights)
+    predicted = fitted.predict(test["X"])
+    return [_score(metric, fitted, test, predicted) for metric in wanted]
 
 
 def _score(metric, fitted, test, predicted):

@@ -1,6 +1,7 @@
 """A small, seeded part of the calibration study. Each limit is its target, less two Monte Carlo standard errors."""
 
 import math
+from itertools import chain
 
 import pytest
 
@@ -13,12 +14,12 @@ def slack(percent, datasets):
 
 
 def cell(key):
-    return next(each for each in REPORTED + EQUALS if each.key == key)
+    return next(each for each in chain(*REPORTED.values(), EQUALS) if each.key == key)
 
 
 @pytest.mark.parametrize("key", ["1% errors, 100, default", "numbers, 200, 10 random"])
 def test_intervals_cover_the_truth_without_being_useless(key):
-    for row in study.coverage(cell(key), datasets=100, fits=40):
+    for row in study.coverage(cell(key), 100, study.truths(cell(key), fits=40)):
         assert min(row["score"], row["gap"]) >= 92 - slack(92, 100)
         assert row["width"] < 2
 

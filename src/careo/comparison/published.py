@@ -15,6 +15,10 @@ from careo.core.target import Target
 from careo.data.plans import published as plans
 from careo.inference.confidence import Bounds
 from careo.inference.difference import Difference, between, judged, textbook
+from careo.inference.evidence import evidence_on
+from careo.inference.evidence_kinds import FromPredictions
+from careo.inference.half_samples import half_sample_test
+from careo.inference.like_splits import has_score
 from careo.inference.published import tests
 from careo.inference.published.corrected_t import corrected_error
 from careo.store.run import Run
@@ -23,7 +27,7 @@ if TYPE_CHECKING:
     from careo.execution.experiment import Experiment
 
 FOR_ONE_MODEL = ("auto", "corrected_t", "5x2cv_t", "conservative_z", "nested_cv")
-FOR_A_PAIR = (*FOR_ONE_MODEL, "5x2cv_f", "mcnemar", "mcnemar_chi2")
+FOR_A_PAIR = (*FOR_ONE_MODEL, "5x2cv_f", "mcnemar", "mcnemar_chi2", "half_samples")
 
 
 class PublishedMethods:
@@ -59,6 +63,8 @@ class PublishedMethods:
             return self._mcnemar(exact=method == "mcnemar")
         if method == "nested_cv":
             return self._nested_cv()
+        if method == "half_samples":
+            return self._half_samples()
         if method == "conservative_z":
             scores, size = self._scores(self._refit(plans.halvings)), plans.SPLITS_OF_A_HALF
             return tests.conservative_z(scores[:size], scores[size:].reshape(-1, 2, size))
@@ -77,6 +83,25 @@ class PublishedMethods:
         self._scores(run)
         first, second = (self._row_scores(run, name).astype(bool) for name in self._names)
         return tests.mcnemar(first, second, exact=exact)
+
+    def _half_samples(self) -> tuple[Bounds, float]:
+        run, metric = self._refit(plans.half_samples), self._metric
+        self._require(run, run.completed.all() and has_score(run, metric)[run.is_defined(metric)].all())
+        first_of_halves = plans.ROUNDS_OF_ALL_ROWS * plans.FOLDS
+        rounds = np.arange(first_of_halves, len(run.plan)).reshape(-1, plans.FOLDS)
+        if run.pools(metric) is None:
+            scores = run.scores(metric)[rounds]
+        else:
+            scores = np.array([run.on_splits(each).scores(metric) for each in rounds])
+        first, second = (run.index(name) for name in self._names)
+        gaps = np.ma.masked_invalid(scores[..., first] - scores[..., second]).mean(axis=1).filled(np.nan)
+        whole = evidence_on(run.on_splits(np.arange(first_of_halves)), metric, self._names)
+        if not isinstance(whole, FromPredictions) or np.isnan(gaps).any():
+            raise InputError(f'half of these rows are too few to score by "{metric.name}". Use the default method.')
+        a, b = (whole.names.index(name) for name in self._names)
+        if whole.identical(a, b):
+            return Bounds(0.0, 0.0, 0.0, 1.0), 0.0
+        return half_sample_test(whole, a, b, gaps.reshape(plans.HALF_SAMPLES, 2, plans.ROUNDS_OF_A_HALF), plans.FOLDS)
 
     def _nested_cv(self) -> tuple[Bounds, float]:
         metric = self._metric
@@ -98,10 +123,13 @@ class PublishedMethods:
             raise InputError(f'the test sets of this method are too small for "{self._metric.name}". Use the default.')
         first, *second = (run.scores(self._metric)[:, run.index(name)] for name in self._names)
         values = first - sum(second)
-        if not np.isfinite(values).all():
+        self._require(run, np.isfinite(values).all())
+        return values
+
+    def _require(self, run: Run, is_complete: bool | np.bool_) -> None:
+        if not is_complete:
             causes = "".join(f" {each.model}: {each.message}" for each in run.incidents("failure")[:1])
             raise InputError(f"this method needs a score on each of its splits, and some are missing.{causes}")
-        return values
 
     def _refit(self, draw: Callable[[Target, np.random.Generator], SplitPlan]) -> Run:
         experiment = self._experiment

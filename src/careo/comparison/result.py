@@ -222,9 +222,9 @@ class Comparison(Result):
             The largest difference that does not matter, in the metric's units. An interval within it makes the
             outcome "equivalent".
         method : str, default="auto"
-            "auto" suits the splits. The published methods are "corrected_t", "5x2cv_t", "5x2cv_f",
-            "conservative_z", "nested_cv", "mcnemar" and "mcnemar_chi2". Some make new fits, which a loaded run
-            cannot.
+            "auto" suits the splits. "half_samples" is often sharper, at the cost of 1,100 new fits of each model.
+            The published methods are "corrected_t", "5x2cv_t", "5x2cv_f", "conservative_z", "nested_cv", "mcnemar"
+            and "mcnemar_chi2". Some make new fits too, which a loaded run cannot.
 
         Returns
         -------

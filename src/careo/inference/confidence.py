@@ -58,8 +58,8 @@ def is_rounding(metric: Metric, scores: Floats, y: Floats) -> Bools:
 
 
 def step_of(metric: Metric, n_rows: float, rarest_share: float) -> float:
-    """How far one more mistake moves a rate; 0 for other metrics."""
-    if not metric.traits.is_rate:
+    """How far one more mistake moves a rate, or an agreement such as kappa; 0 for other metrics."""
+    if not metric.traits.is_rate and metric.traits.bounds != (-1, 1):
         return 0.0
     return 1 / (n_rows * rarest_share) if metric.traits.by_class else 1 / n_rows
 

@@ -10,7 +10,7 @@ from careo.core.predictions import Predictions
 from careo.core.threads import one_native_thread
 from careo.inference.evidence import evidence
 from careo.inference.evidence_kinds import Evidence
-from careo.inference.repeated.spread import Weighing
+from careo.inference.repeated.out_of_fold import OutOfFold
 from careo.store.run import Run
 
 # In a stratified plan a class's count differs between test sets by rounding alone.
@@ -45,13 +45,13 @@ def consistency(run: Run, metric: Metric) -> list[Consistency]:
         table[0] = found.scores.var(axis=0, ddof=1)
         table[3:] = (winners / winners.sum(axis=1, keepdims=True)).mean(axis=0), gaps.min(axis=0), gaps.max(axis=0)
     if like.has_predictions and found.method != "fixed_test":
-        weighing = Weighing(like, metric)
+        tested = OutOfFold(like, metric)
         cells = _cells(like) if has_split_scores(found) and isinstance(metric, BuiltInMetric) else None
         for model, name in enumerate(found.names):
             predictions = like.predictions(name)
-            table[2, model] = _prediction_change(weighing, predictions)
+            table[2, model] = _prediction_change(tested, predictions)
             if cells is not None:
-                table[1, model] = _variance_from_test_size(weighing, predictions, *cells)
+                table[1, model] = _variance_from_test_size(tested, predictions, *cells)
     return [Consistency(name, *figures) for name, figures in zip(found.names, table.T.tolist(), strict=True)]
 
 
@@ -91,18 +91,18 @@ def _cells(run: Run) -> tuple[Ints, Ints | None]:
     return np.arange(len(split)), y if np.ptp(counts, axis=0).max() <= _ROUNDING_OF_STRATA else None
 
 
-def _variance_from_test_size(weighing: Weighing, predictions: Predictions, cells: Ints, strata: Ints | None) -> float:
+def _variance_from_test_size(tested: OutOfFold, predictions: Predictions, cells: Ints, strata: Ints | None) -> float:
     """For an error rate e on m of n rows drawn at random, this is e(1 - e)/m · (1 - m/n)."""
-    assert isinstance(weighing.metric, BuiltInMetric)
-    influence: Floats = weighing.metric.influence(weighing.sample, predictions)
+    assert isinstance(tested.metric, BuiltInMetric)
+    influence: Floats = tested.metric.influence(tested.sample, predictions)
     if strata is not None:
         influence = influence - (np.bincount(strata, influence) / np.maximum(np.bincount(strata), 1))[strata]
-    totals, n_splits = np.bincount(cells, influence), len(weighing.run.plan)
-    return float(totals @ totals * n_splits**2 / (n_splits - 1) * (1 - weighing.overlap))
+    totals, n_splits = np.bincount(cells, influence), len(tested.run.plan)
+    return float(totals @ totals * n_splits**2 / (n_splits - 1) * (1 - tested.overlap))
 
 
-def _prediction_change(weighing: Weighing, predictions: Predictions) -> float:
-    rows, value, target = weighing.rows, predictions.value, weighing.run.target
+def _prediction_change(tested: OutOfFold, predictions: Predictions) -> float:
+    rows, value, target = tested.rows, predictions.value, tested.run.target
     times = np.bincount(rows)
     if times.max() < 2:
         return np.nan

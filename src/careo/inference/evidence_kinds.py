@@ -3,10 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from scipy.special import stdtr
@@ -18,8 +17,9 @@ from careo.inference.fixed.intervals import FixedTest
 from careo.inference.like_splits import has_score
 from careo.inference.multiplicity import holm
 from careo.inference.published.corrected_t import corrected_error
-from careo.inference.repeated.intervals import RepeatedSplits, gap_variances
+from careo.inference.repeated.intervals import RepeatedSplits
 from careo.inference.repeated.spread import Spread, spread_of
+from careo.inference.repeated.variances import gap_variances
 from careo.inference.units import Dependence
 from careo.store.run import RecordedMetric, Run
 
@@ -55,6 +55,10 @@ class Evidence(ABC):
     @abstractmethod
     def ratio(self, a: int, b: int) -> tuple[float, float]:
         """The ends of the interval, for means above zero."""
+
+    def drift(self, a: int, b: int) -> int:
+        """1 if `a` minus `b` is shown to rise over time, -1 if to fall, else 0."""
+        return 0
 
     def of_pair(self, a: int, b: int) -> tuple["Evidence", int, int]:
         """The evidence on all the splits that these two completed, and their positions in it."""
@@ -157,6 +161,9 @@ class FromPredictions(Evidence):
 
     def ratio(self, a: int, b: int) -> tuple[float, float]:
         return self.intervals.ratio(a, b)
+
+    def drift(self, a: int, b: int) -> int:
+        return self.intervals.drift(a, b)
 
     def _alike(self, a: int, b: int) -> bool:
         (first, shared), (_, second) = self.spread.by_units[np.ix_([a, b], [a, b])]
@@ -345,7 +352,5 @@ def _kept_spread(found: Evidence) -> tuple[list[str], Spread] | None:
     first = (stored or {}).get(found.metric.name)
     for kept in [first, *first.get("others", ())] if first else ():
         if set(kept["names"]) == set(found.names) and kept.get("splits", len(found.scores)) == len(found.scores):
-            figures = {"by_splits_alone": np.zeros(len(found.names))} | kept["spread"]
-            values: Any = (np.array(figures[field.name], dtype=float)[()] for field in fields(Spread))
-            return kept["names"], Spread(*values)
+            return kept["names"], Spread.from_stored(kept["spread"])
     return None

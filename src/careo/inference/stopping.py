@@ -10,7 +10,7 @@ from careo.core.metrics import BuiltInMetric
 from careo.core.splits import SplitPlan
 from careo.inference.evidence import evidence
 from careo.inference.like_splits import cut_short, like_splits
-from careo.inference.repeated.spread import Weighing
+from careo.inference.repeated.out_of_fold import OutOfFold
 from careo.store.run import Run
 
 _TOLERATED_WIDENING, _MOST_REPEATS = 1.07, 10
@@ -34,13 +34,13 @@ def settled(run: Run) -> bool:
 
 def _settled_by_rows(run: Run, metric: BuiltInMetric, names: list[str], repeats: Ints) -> bool:
     """How each row's loss varies between repeats shows the split noise far more steadily than a few means do."""
-    weighing, n_repeats = Weighing(run, metric), int(repeats[-1]) + 1
-    units = weighing.rows if run.target.groups is None else run.target.groups[weighing.rows]
+    tested, n_repeats = OutOfFold(run, metric), int(repeats[-1]) + 1
+    units = tested.rows if run.target.groups is None else run.target.groups[tested.rows]
     n_units = int(units.max()) + 1
     cells = repeats[run.plan.split_of_prediction] * n_units + units
 
     def by_repeat_and_unit(name: str) -> Floats:
-        influence = metric.influence(weighing.sample, run.predictions(name))
+        influence = metric.influence(tested.sample, run.predictions(name))
         return np.bincount(cells, influence, n_repeats * n_units).reshape(n_repeats, n_units)
 
     def widening(influence: Floats) -> float:

@@ -1,6 +1,7 @@
 """Which rows count as independent evidence: single rows, groups, or stretches of time."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,10 +9,10 @@ from careo.core.arrays import Ints
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
 
-_FEWEST_UNITS = 3
+# Three units give a variance too rough to hold a skewed loss.
+_FEWEST_UNITS = 4
 # Beyond this many units, random bundles of them give the same variance for less time and memory.
 _MOST_UNITS = 10_000
-_MOST_STRETCHES = 12
 _FEWEST_STRETCHES_OF_A_TEST_SET = 8
 _STRETCHES_OF_AN_ANALYSIS = 20
 
@@ -20,8 +21,8 @@ _STRETCHES_OF_AN_ANALYSIS = 20
 class Dependence:
     kind: str
     """`rows`, `groups`, `time` or `groups_and_time`."""
-    units: tuple[Ints, ...] = ()
-    """For each way in which rows belong together, every row's unit."""
+    units: Mapping[str, Ints] = field(default_factory=dict)
+    """For `rows`, `groups` or `time`: every row's unit. Units of time are in order, and neighbours go together."""
     reason: str = ""
     """Why these splits allow no interval: `cuts_groups`, `trains_on_future` or `too_few`."""
 
@@ -34,7 +35,7 @@ def dependence_of(target: Target, plan: SplitPlan) -> Dependence:
     # Splits that all train on earlier rows than they test were made for rows in time order, declared or not.
     time = np.arange(target.n_rows) if target.time is None else target.time
     if all(_looks_forward(split, time, declared=target.time is not None) for split in plan.splits):
-        units["time"] = _tested_stretches(time, plan)
+        units["time"] = _tested_times(time, plan)
     if not units:
         if target.groups is not None:
             return Dependence("groups", reason="cuts_groups")
@@ -44,7 +45,7 @@ def dependence_of(target: Target, plan: SplitPlan) -> Dependence:
     kind = "_and_".join(units)
     if any(_too_few(each, plan) for each in units.values()):
         return Dependence(kind, reason="too_few")
-    return Dependence(kind, tuple(units.values()))
+    return Dependence(kind, units)
 
 
 def units_of_test_set(target: Target, rows: Ints) -> Ints | None:
@@ -107,11 +108,7 @@ def _looks_forward(split: Split, time: Ints, *, declared: bool) -> bool:
     return bool(time[split.train].max() <= time[split.test].min()) if split.n_train else declared
 
 
-def _tested_stretches(time: Ints, plan: SplitPlan) -> Ints:
-    """Each row's stretch among the times that are tested. Earlier rows count with the first."""
+def _tested_times(time: Ints, plan: SplitPlan) -> Ints:
+    """Each row's place among the times that are tested. Earlier rows count with the first."""
     tested = np.flatnonzero(np.bincount(time[plan.test_rows]))
-    moments = np.maximum(np.searchsorted(tested, time, side="right") - 1, 0)
-    count = min(max(4, round(len(tested) ** (1 / 3))), _MOST_STRETCHES)
-    # Counted from the end, so that the later stretches, which matter most, are the longer ones.
-    backwards = stretches(moments.max() - moments, count)
-    return backwards.max() - backwards
+    return stretches(np.maximum(np.searchsorted(tested, time, side="right") - 1, 0), _MOST_UNITS)

@@ -9,7 +9,7 @@ import pandas as pd
 from careo.core.arrays import Floats
 from careo.core.errors import InputError
 from careo.core.metrics import BUILT_IN
-from careo.inference.repeated.spread import Weighing
+from careo.inference.repeated.out_of_fold import OutOfFold
 from careo.render import style
 from careo.render.document import Chart, Table
 from careo.render.translator import Translator
@@ -62,7 +62,7 @@ def _brier_parts(run: Run, model: str) -> Floats:
 def _forecasts(run: Run, model: str) -> list[tuple[Floats, Floats, Floats]]:
     """For each scored class: its probabilities, 1 where it was the truth, and weights that give the mean score."""
     run = run.on_splits(np.flatnonzero(run.completed[:, run.index(model)]))
-    sample, probability = Weighing(run, BUILT_IN["brier"]).sample, run.predictions(model).probability
+    sample, probability = OutOfFold(run, BUILT_IN["brier"]).sample, run.predictions(model).probability
     assert probability is not None
     kept = sample.weights > 0
     weights = sample.weights[kept] / sample.total

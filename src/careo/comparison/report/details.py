@@ -28,6 +28,10 @@ _HOLM = (
     "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics, 6, 65–70."
 )
+_LAZARUS = (
+    "Lazarus, E., Lewis, D. J., Stock, J. H. and Watson, M. W. (2018). HAR inference: recommendations for practice. "
+    "Journal of Business & Economic Statistics, 36, 541–559."
+)
 _WESTFALL = "Westfall, P. H. and Young, S. S. (1993). Resampling-Based Multiple Testing. Wiley."
 _NADEAU = "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, 52, 239–281."
 _BAYLE = (
@@ -106,7 +110,10 @@ def method_sentences(run: Run, metric: Metric, say: Translator) -> list[str]:
     sentences = [say(f"verdict.method.{found.method}")] if found.method in ("corrected_t", "fixed_test") else []
     if not sentences:
         how = say("verdict.method.influence" if isinstance(metric, BuiltInMetric) else "verdict.method.jackknife")
-        sentences = [say("verdict.method.units", how=how, units=say(f"verdict.units.{found.method}"))]
+        if "time" in found.method:
+            sentences = [say(f"verdict.method.{found.method}", how=how)]
+        else:
+            sentences = [say("verdict.method.units", how=how, units=say(f"verdict.units.{found.method}"))]
     if len(found.names) > 2:
         sentences.append(say("verdict.method.best_set", correction=say(f"verdict.method.{found.correction}")))
     return sentences
@@ -118,6 +125,8 @@ def method_references(run: Run, metric: Metric) -> list[str]:
     if found.reason:
         return []
     cited = {"corrected_t": [_NADEAU], "fixed_test": []}.get(found.method, [_BAYLE, _NADEAU])
+    if "time" in found.method:
+        cited = [_LAZARUS]
     return cited + ([_HOLM if found.correction == "holm" else _WESTFALL] if len(found.names) > 2 else [])
 
 

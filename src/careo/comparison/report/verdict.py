@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from careo.comparison.intervals import half_sample_sentences, window_sentences
 from careo.comparison.report.board import Board
 from careo.comparison.units import gap_text, score_text
 from careo.core.metrics import Metric
@@ -38,6 +39,7 @@ def caveat_paragraphs(board: Board) -> list[Paragraph]:
             "warning",
             [board.say(f"verdict.reason.{found.reason}")] if found.reason and board.run.has_predictions else [],
         ),
+        ("plain", window_sentences(found, board.say)),
         ("plain", words.left_out()),
         ("plain", words.holdout()),
     ]
@@ -137,7 +139,7 @@ class _Verdict:
             sentences = [say("verdict.not_equal", **names, better=better, worse=worse)]
         if found.method != "fixed_test":
             sentences.append(say(f"verdict.more_splits.{advice.more_splits}"))
-        return [*sentences, *self._rows_needed(advice.growth)]
+        return [*sentences, *self._rows_needed(advice.growth), *half_sample_sentences(advice, say)]
 
     def holdout(self) -> list[str]:
         say, sign = self.say, self.found.metric.sign

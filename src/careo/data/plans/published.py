@@ -1,9 +1,11 @@
-"""The splits that published tests prescribe."""
+"""The splits that the methods chosen by name prescribe."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
+from careo.core.arrays import Ints
 from careo.core.errors import InputError
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
@@ -11,6 +13,7 @@ from careo.data.plans.random_splits import count_units, random_split, shuffled_f
 
 HALVINGS, SPLITS_OF_A_HALF = 10, 15
 NESTED_ROUNDS, NESTED_FOLDS = 25, 5
+HALF_SAMPLES, FOLDS, ROUNDS_OF_ALL_ROWS, ROUNDS_OF_A_HALF = 25, 10, 10, 2
 _FEWEST_UNITS = 10
 
 
@@ -30,11 +33,23 @@ def halvings(target: Target, rng: np.random.Generator) -> SplitPlan:
     splits = [random_split(target, n_test, rng, stratified=False) for _ in range(SPLITS_OF_A_HALF)]
     for _ in range(HALVINGS):
         for half in shuffled_folds(target, 2, rng, stratified=False):
-            part = target.take(half.test)
-            if part.groups is not None:
-                part = Target(part.y, groups=np.unique(part.groups, return_inverse=True)[1])
+            part = _part(target, half.test)
             inside = (random_split(part, n_test, rng, stratified=False) for _ in range(SPLITS_OF_A_HALF))
             splits += [Split(n, half.test[split.test], half.test[split.train]) for split in inside]
+    return SplitPlan(tuple(splits))
+
+
+def half_samples(target: Target, rng: np.random.Generator) -> SplitPlan:
+    """Rounds of folds of all rows, then of each half of each halving. Halves leave their class mix to chance."""
+    _require_shuffling(target, fewest=2 * FOLDS)
+    splits = [split for _ in range(ROUNDS_OF_ALL_ROWS) for split in shuffled_folds(target, FOLDS, rng)]
+    units = np.arange(target.n_rows) if target.groups is None else target.groups
+    for _ in range(HALF_SAMPLES):
+        side = rng.permutation(count_units(target))[units] % 2
+        for rows in (np.flatnonzero(side == each).astype(np.int32) for each in (0, 1)):
+            part = _part(target, rows)
+            inside = (split for _ in range(ROUNDS_OF_A_HALF) for split in shuffled_folds(part, FOLDS, rng))
+            splits += [Split(target.n_rows, rows[split.test], rows[split.train]) for split in inside]
     return SplitPlan(tuple(splits))
 
 
@@ -50,8 +65,14 @@ def nested_folds(target: Target, rng: np.random.Generator) -> SplitPlan:
     return SplitPlan(tuple(splits))
 
 
-def _require_shuffling(target: Target) -> None:
+def _part(target: Target, rows: Ints) -> Target:
+    """These rows, with their groups numbered from 0 again."""
+    part = target.take(rows)
+    return part if part.groups is None else replace(part, groups=np.unique(part.groups, return_inverse=True)[1])
+
+
+def _require_shuffling(target: Target, fewest: int = _FEWEST_UNITS) -> None:
     if target.time is not None:
         raise InputError("this method shuffles the rows, so it would train on the future. Use the default method.")
-    if count_units(target) < _FEWEST_UNITS:
-        raise InputError(f"this method needs at least {_FEWEST_UNITS} rows or groups. Use the default method.")
+    if count_units(target) < fewest:
+        raise InputError(f"this method needs at least {fewest} rows or groups. Use the default method.")

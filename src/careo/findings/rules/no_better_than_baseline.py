@@ -48,7 +48,8 @@ def _is_near(context: RuleContext, leader: Standing) -> bool:
     lead = context.loss(context.no_skill) - context.loss(leader.mean)
     if np.isnan(leader.high - leader.low):
         return lead < abs(context.loss(context.no_skill)) / 2
-    return lead < 3 * (leader.high - leader.low)
+    # In time, the loss of a guess from the past may be far less sure than the leader's.
+    return context.run.target.time is not None or lead < 3 * (leader.high - leader.low)
 
 
 def _against_guessing(context: RuleContext, model: str) -> tuple[float, bool, tuple[int, int] | None]:

@@ -1,25 +1,26 @@
 """How much the mean scores would move with fresh data, as far as the rows and the splits of one run show."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from careo.core.arrays import Array, Bools, Floats, Ints
-from careo.core.errors import InputError
 from careo.core.metrics import BuiltInMetric, Metric, Sample
-from careo.core.metrics.of_rankings import ranks_within_fits
 from careo.core.predictions import Predictions
 from careo.core.threads import in_threads, threads_for
 from careo.inference.repeated.class_mix import ClassMix
-from careo.inference.units import Dependence, bundled
+from careo.inference.repeated.out_of_fold import OutOfFold, Retests
+from careo.inference.repeated.partitions import Partition, Timeline
+from careo.inference.repeated.tails import group_factor, unseen_loss
+from careo.inference.units import Dependence
 from careo.store.run import Run
 
 _JACKKNIFE_BLOCKS = 30
-_ROWS_TO_MEASURE_INSTABILITY = 20_000
-# Where it cannot be measured, instability is taken to be that of one nearest neighbour.
-_INSTABILITY_OF_ROWS, _INSTABILITY_OF_CLUSTERS = 1.2, 1.6
+# Where it cannot be measured, instability is taken to be that of one nearest neighbour. In time order it does not
+# count: no row is predicted by a fit that a later row has moved.
+_ASSUMED_INSTABILITY = {"rows": 1.2, "groups": 1.6, "time": 0.0, "groups_and_time": 1.6}
 # From here on a block is large enough to be scored alone, which takes one pass over the predictions.
 _ROWS_TO_SCORE_BLOCKS_ALONE = 60_000
 
@@ -31,6 +32,8 @@ class Spread:
     means: Floats
     pooled: Floats
     """A second estimate, free of the bias that small test sets give some scores; else the means."""
+    pooled_across_fits: Floats
+    """The same, except that a ranking metric ranks all fits' scores together. That suits one model, but no gap."""
     by_units: Floats
     """Covariance of the means, from what each independent unit contributes as test data."""
     unit_freedom: float
@@ -39,7 +42,7 @@ class Spread:
     split_freedom: float
     instability: Floats
     """How much a row's loss varies with the training set, against how much it varies between rows."""
-    timidity: Floats
+    rare_class_shortfall: Floats
     """1 for a classifier that never names the rarest class, 0 if it does so as often as that class occurs."""
     kurtosis: Floats
     """Excess kurtosis of each mean: near 1 if one unit holds all its variance, near 0 if many share it."""
@@ -49,99 +52,123 @@ class Spread:
     """Of the rarest class among those rows, times the number of classes: 1 if they are balanced."""
     by_splits_alone: Floats
     """1 where a user's metric, such as a maximum, cannot be traced to units; `by_units` then repeats `by_splits`."""
+    by_refitting: Floats
+    """The part of the covariance that comes from how each row's loss varies between fits. NaN if not measured."""
+    by_training_scores: Floats
+    """Covariance of the training scores over fresh data, by a jackknife over the splits. NaN without them."""
+    training_means: Floats
+    n_units: float
+    """How many independent units the test sets amount to."""
+    train_to_test: float
+    """Rows in a training set for each row in a test set."""
+    tests_of_a_row: float
+    """On average."""
+    unevenness: float
+    """0 if all rows count equally as test data, and near 1 if few of them do."""
+    autocorrelation: Floats
+    """Of the losses at one time and the next. 0 without time order."""
+    trend: Floats
+    """How the score rises over time, as the size of the slowest wave. NaN without time order."""
+    unseen_loss: Floats
+    """How much worse the score could be through large losses that these rows happened not to hold."""
+    group_factor: Floats
+    """By how much a loss could be larger through groups whose errors lean further to one side than those seen."""
+
+    @property
+    def is_in_time(self) -> bool:
+        return bool(np.isfinite(self.trend).any())
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        """Older runs kept fewer figures. They get the intervals that those allow."""
+        n_models = len(stored["means"])
+        unknown = np.full((n_models, n_models), np.nan)
+        older = {
+            "pooled_across_fits": stored["pooled"],
+            "rare_class_shortfall": stored.get("timidity"),
+            "by_splits_alone": np.zeros(n_models),
+            "by_refitting": unknown,
+            "by_training_scores": unknown,
+            "training_means": unknown[0],
+            "n_units": stored["n_rows"],
+            "train_to_test": 0,
+            "tests_of_a_row": 1,
+            "unevenness": 0,
+            "autocorrelation": np.zeros(n_models),
+            "trend": unknown[0],
+            "unseen_loss": np.zeros(n_models),
+            "group_factor": np.ones(n_models),
+        }
+        figures = older | dict(stored)
+        values: Any = (np.array(figures[field.name], dtype=float)[()] for field in fields(cls))
+        return cls(*values)
 
 
-class Weighing:
-    """The part that each test prediction plays in a mean score."""
+class _Reading(NamedTuple):
+    """What one model's predictions show, or all models' side by side. Most are fields of the spread."""
 
-    def __init__(self, run: Run, metric: Metric) -> None:
-        self.run, self.metric = run, metric
-        self.is_pooled = run.pools(metric) is not None
-        plan, weights = run.plan, run.target.weights
-        self.rows = plan.test_rows.astype(np.intp)
-        totals = plan.test_sizes if weights is None else np.add.reduceat(weights[self.rows], plan.offsets[:-1])
-        per_split = np.full(len(plan), 1 / totals.sum()) if self.is_pooled else 1 / (len(plan) * totals)
-        fits = plan.split_of_prediction if metric.traits.ranks else None
-        self.sample = Sample(run.target, self.rows, np.repeat(per_split, plan.test_sizes), fits)
-        self.test_weights, self.scored_weight = totals, run.scored_weight(metric)
-
-    @cached_property
-    def row_shares(self) -> Array:
-        return np.bincount(self.rows, self.sample.weights, self.run.target.n_rows)
-
-    @cached_property
-    def overlap(self) -> float:
-        """The share of its rows that one test set has in common with any of them, itself included, on average."""
-        each = self.sample.weights
-        return float(self.row_shares @ self.row_shares / (len(self.run.plan) * (each @ each)))
-
-    @cached_property
-    def unweighted(self) -> Sample:
-        return Sample(self.run.target, self.rows, np.ones(len(self.rows)))
-
-    def poolable(self, predictions: Predictions) -> Predictions:
-        """The predictions in a form in which those of different fits can be scored together."""
-        scores = predictions.get(self.metric.needs)
-        if not self.metric.traits.ranks or scores is None:
-            return predictions
-        ranks = ranks_within_fits(self.sample, scores)
-        if self.run.target.n_classes > 2 and not isinstance(self.metric, BuiltInMetric):
-            ranks /= ranks.sum(axis=1, keepdims=True)  # A user's function may insist on probabilities.
-        return Predictions(predictions.value, ranks)
-
-    def score(self, sample: Sample, predictions: Predictions) -> float:
-        try:
-            return self.metric.score_at_size(sample, predictions, self.scored_weight)
-        except InputError:
-            # The user's function served the real test sets; these rows are a choice of ours.
-            return np.nan
+    totals: Any
+    """For each partition, what each unit adds to the error of the mean."""
+    deviations: Any
+    pooled: Any
+    pooled_across_fits: Any
+    class_mix_bias: Any
+    rare_class_shortfall: Any
+    unseen_loss: Any
+    group_factor: Any
 
 
-class _Partition:
-    """One division of the rows into independent units."""
+class _Reader:
+    def __init__(self, tested: OutOfFold, dependence: Dependence) -> None:
+        self._tested, self._dependence = tested, dependence
+        run, metric = tested.run, tested.metric
+        built_in = isinstance(metric, BuiltInMetric)
+        self.partitions = [
+            (Timeline if kind == "time" else Partition)(tested, units, None if built_in else _JACKKNIFE_BLOCKS)
+            for kind, units in dependence.units.items()
+        ]
+        self.trusts_pooled = dependence.kind == "rows" or metric.traits.ranks
+        self._wants_pooled = not built_in or (self.trusts_pooled and _biased_by_small_test_sets(tested))
+        self._retests = Retests(tested) if built_in and dependence.kind == "rows" else None
+        self._class_mix = None if "time" in dependence.kind else ClassMix.of(run, metric)
 
-    def __init__(self, weighing: Weighing, units: Ints) -> None:
-        self.of_predictions = units[weighing.rows]
-        self.shares: Array = np.bincount(units, weighing.row_shares)[: self.of_predictions.max() + 1]
-        self.count = max(1 / float(self.shares @ self.shares), 2)
-
-    def covariance(self, totals: Floats) -> Floats:
-        """`totals` is models by units: what each unit adds to the error of each mean."""
-        return totals @ totals.T * self.count / (self.count - 1)
-
-    def kurtosis(self, totals: Floats) -> Floats:
-        squares = np.square(totals)
-        shares = squares / np.maximum(squares.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-        return np.vecdot(shares, shares) - 3 / self.count
-
-
-class _Retests:
-    """Rows that several splits test show how much a loss depends on the training set."""
-
-    def __init__(self, weighing: Weighing) -> None:
-        plan, weights = weighing.run.plan, weighing.sample.weights
-        chosen = weights > 0
-        if plan.n_rows > _ROWS_TO_MEASURE_INSTABILITY:
-            drawn = np.random.default_rng(0).random(plan.n_rows) < _ROWS_TO_MEASURE_INSTABILITY / plan.n_rows
-            chosen &= drawn[weighing.rows]
-        self._at = slice(None) if chosen.all() else np.flatnonzero(chosen)
-        self._rows, self._weights = weighing.rows[self._at], weights[self._at]
-        if plan.n_rows > _ROWS_TO_MEASURE_INSTABILITY:
-            self._rows = np.unique(self._rows, return_inverse=True)[1]
-        shares = np.bincount(self._rows, self._weights)
-        self._inverse_shares = 1 / np.where(shares > 0, shares, 1)
-        retested = 1 - np.count_nonzero(shares) / max(len(self._rows), 1)
-        # Two training sets differ in only a few of their rows: scale up to sets that share none.
-        self._scale = (
-            len(plan) * plan.train_sizes.mean() / plan.n_rows / self._weights.sum() / retested
-            if retested > 0.3
-            else np.nan
+    def __call__(self, name: str) -> _Reading:
+        tested, metric = self._tested, self._tested.metric
+        predictions = tested.run.predictions(name)
+        poolable = tested.poolable(predictions) if self._wants_pooled else predictions
+        pooled = across_fits = tested.score(tested.unweighted, poolable) if self._wants_pooled else np.nan
+        deviations, unseen, factor = None, 0.0, 1.0
+        if isinstance(metric, BuiltInMetric):
+            influence = metric.influence(tested.sample, predictions)
+            if metric.traits.ranks and self._dependence.kind != "rows":
+                influence = tested.matched_to_splits(influence, tested.run.scores(metric)[:, tested.run.index(name)])
+            totals: list[Array] = [np.bincount(each.of_predictions, influence) for each in self.partitions]
+            deviations = self._deviations(metric, predictions, influence)
+            unseen = unseen_loss(metric, tested.sample, predictions, influence)
+            if "groups" in self._dependence.units:
+                factor = group_factor(metric, tested.sample, predictions)
+            if metric.traits.ranks and self._wants_pooled:
+                across_fits = tested.score(tested.unweighted, predictions)
+        else:
+            totals = [_jackknife(tested, poolable, each.of_predictions, each.shares) for each in self.partitions]
+        return _Reading(
+            totals=totals,
+            deviations=[np.nan] if deviations is None else deviations,
+            pooled=pooled,
+            pooled_across_fits=across_fits,
+            class_mix_bias=self._class_mix.bias(predictions) if self._class_mix else 0.0,
+            rare_class_shortfall=_rare_class_shortfall(tested, predictions),
+            unseen_loss=unseen,
+            group_factor=factor,
         )
 
-    def variance(self, influence: Floats) -> float:
-        own = influence[self._at]
-        residuals = own - (np.bincount(self._rows, own) * self._inverse_shares)[self._rows] * self._weights
-        return float(residuals @ residuals * self._scale)
+    def _deviations(self, metric: BuiltInMetric, predictions: Predictions, influence: Floats) -> Floats | None:
+        if self._retests is None or not self._retests.are_enough:
+            return None
+        if metric.traits.ranks:
+            # A rank among the few rows of one test set varies with those rows, even if the fit does not.
+            influence = metric.influence(replace(self._tested.sample, fits=None), predictions)
+        return self._retests.deviations(influence)
 
 
 def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Dependence) -> Spread:
@@ -149,113 +176,122 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
 
     No model's figures depend on which others are named.
     """
-    weighing, built_in = Weighing(run, metric), isinstance(metric, BuiltInMetric)
-    scores = run.scores(metric)[:, [run.index(name) for name in names]]
-    partitions = [_Partition(weighing, u if built_in else bundled(u, _JACKKNIFE_BLOCKS)) for u in dependence.units]
-    retests = _Retests(weighing) if built_in and dependence.kind == "rows" else None
-    trusts_pooled = dependence.kind == "rows" or metric.traits.ranks
-    wants_pooled = not built_in or (trusts_pooled and _biased_by_small_test_sets(weighing))
-    class_mix = None if "time" in dependence.kind else ClassMix.of(run, metric)
-
-    def read(name: str) -> tuple[list[Array], tuple[float, ...]]:
-        predictions, by_training = run.predictions(name), np.nan
-        poolable = weighing.poolable(predictions) if wants_pooled else predictions
-        if isinstance(metric, BuiltInMetric):
-            influence = metric.influence(weighing.sample, predictions)
-            totals: list[Array] = [np.bincount(each.of_predictions, influence) for each in partitions]
-            by_training = retests.variance(influence) if retests else np.nan
-        else:
-            totals = [_jackknife(weighing, poolable, each.of_predictions, each.shares) for each in partitions]
-        pooled = weighing.score(weighing.unweighted, poolable) if wants_pooled else np.nan
-        bias = class_mix.bias(predictions) if class_mix else 0.0
-        return totals, (by_training, pooled, bias, _timidity(weighing, predictions))
-
-    readings = list(in_threads(read, names, threads_for(len(weighing.rows)) if built_in else 1))
-    totals = [np.array(each) for each in zip(*(own for own, _ in readings), strict=True)]
-    by_training, pooled, class_mix_bias, timidity = np.array([figures for _, figures in readings]).T
+    tested, built_in = OutOfFold(run, metric), isinstance(metric, BuiltInMetric)
+    columns = [run.index(name) for name in names]
+    scores, training_scores = (run.scores(metric, side)[:, columns] for side in ("test", "train"))
+    reader = _Reader(tested, dependence)
+    by_model, *figures = zip(*in_threads(reader, names, threads_for(len(tested.rows)) if built_in else 1), strict=True)
+    read = _Reading([np.array(each) for each in zip(*by_model, strict=True)], *map(np.array, figures))
+    partitions, totals = reader.partitions, read.totals
     by_units = np.sum([each.covariance(own) for each, own in zip(partitions, totals, strict=True)], axis=0)
+    by_refitting = read.deviations @ read.deviations.T
 
     means = scores.mean(axis=0)
-    if metric.traits.is_total and not weighing.is_pooled:
+    if metric.traits.is_total and not tested.is_pooled:
         # A larger test set has a larger total, which says nothing about the model.
-        scores = scores * (weighing.scored_weight / weighing.test_weights)[:, None]
-    by_splits = _by_splits(weighing, scores)
+        scores = scores * (tested.scored_weight / tested.test_weights)[:, None]
+    by_splits = _by_splits(tested, scores)
     by_splits_alone = np.zeros(len(names), dtype=bool)
     if not built_in:
-        by_splits_alone = ~_holds_when_pooled(weighing, scores, pooled, by_units.diagonal())
-        either = np.logical_or.outer(by_splits_alone, by_splits_alone)
-        by_units = np.where(either, np.nan if weighing.is_pooled else by_splits, by_units)
+        by_splits_alone = ~_holds_when_pooled(tested, scores, read.pooled, by_units.diagonal())
+    either = np.logical_or.outer(by_splits_alone, by_splits_alone)
+    by_units = np.where(either, np.nan if tested.is_pooled else by_splits, by_units)
+    if "time" in dependence.kind:
+        # Windows are stretches of time, whose variation the waves have measured already.
+        by_splits = np.where(either, by_splits, 0)
 
-    assumed = _INSTABILITY_OF_ROWS if dependence.kind == "rows" else _INSTABILITY_OF_CLUSTERS
-    instability = by_training / np.maximum(by_units.diagonal(), np.finfo(float).tiny ** 0.5)
-    if built_in and weighing.is_pooled and metric.traits.bounds[0] < 0:
+    assumed = _ASSUMED_INSTABILITY[dependence.kind]
+    instability = by_refitting.diagonal() / np.maximum(by_units.diagonal(), np.finfo(float).tiny ** 0.5)
+    if built_in and tested.is_pooled and metric.traits.bounds[0] < 0:
         # In R², the two sums of squares cancel in a row's part as test data, but not in its part as training data.
         instability = np.fmax(instability, assumed)
+
+    def where_trusted(pooled: Floats) -> Floats:
+        is_trusted = np.isfinite(pooled) & reader.trusts_pooled & ~by_splits_alone
+        return np.where(is_trusted, pooled, means) - read.class_mix_bias
+
+    train_to_test = 1 / run.plan.test_to_train_ratio
     return Spread(
         means=means,
-        pooled=np.where(np.isfinite(pooled) & trusts_pooled & ~by_splits_alone, pooled, means) - class_mix_bias,
+        pooled=where_trusted(read.pooled),
+        pooled_across_fits=where_trusted(read.pooled_across_fits),
         by_units=by_units,
-        unit_freedom=min(each.count for each in partitions) - 1,
+        unit_freedom=min(each.freedom for each in partitions),
         by_splits=by_splits,
         split_freedom=len(scores) - 1,
         instability=np.nan_to_num(instability, nan=assumed),
-        timidity=timidity,
+        rare_class_shortfall=read.rare_class_shortfall,
         kurtosis=np.where(by_splits_alone, 0, partitions[0].kurtosis(totals[0])),
-        n_rows=1 / float(weighing.row_shares @ weighing.row_shares),
-        rarest_share=_rarest_share(weighing),
+        n_rows=tested.n_rows,
+        rarest_share=_rarest_share(tested),
         by_splits_alone=by_splits_alone.astype(float),
+        by_refitting=by_refitting,
+        by_training_scores=_covariance(training_scores) * train_to_test,
+        training_means=training_scores.mean(axis=0),
+        n_units=tested.n_rows if dependence.kind == "rows" else min(each.n_units for each in partitions),
+        train_to_test=train_to_test,
+        tests_of_a_row=len(run.plan) * tested.overlap,
+        unevenness=max(1 - tested.n_rows / run.plan.n_rows, 0),
+        autocorrelation=partitions[-1].autocorrelation(totals[-1]),
+        trend=partitions[-1].trend(totals[-1]),
+        unseen_loss=read.unseen_loss,
+        group_factor=read.group_factor,
     )
 
 
-def _by_splits(weighing: Weighing, scores: Floats) -> Floats:
-    """For random splits this is Nadeau and Bengio's correction; for disjoint test sets, the usual variance over J."""
-    if weighing.is_pooled or weighing.overlap > 1 - 1e-9:
-        return np.zeros((scores.shape[1],) * 2)
+def _covariance(scores: Floats) -> Floats:
     centred = scores - scores.mean(axis=0)
-    return centred.T @ centred / len(scores) * weighing.overlap / (1 - weighing.overlap)
+    return centred.T @ centred / len(scores)
 
 
-def _jackknife(weighing: Weighing, predictions: Predictions, blocks: Ints, shares: Floats) -> Floats:
+def _by_splits(tested: OutOfFold, scores: Floats) -> Floats:
+    """For random splits this is Nadeau and Bengio's correction; for disjoint test sets, the usual variance over J."""
+    if tested.is_pooled or tested.overlap > 1 - 1e-9:
+        return np.zeros((scores.shape[1],) * 2)
+    return _covariance(scores) * tested.overlap / (1 - tested.overlap)
+
+
+def _jackknife(tested: OutOfFold, predictions: Predictions, blocks: Ints, shares: Floats) -> Floats:
     """The same for a metric known only as a function: score again without each block."""
     present = np.flatnonzero(shares)
-    alone = weighing.run.target.n_rows >= _ROWS_TO_SCORE_BLOCKS_ALONE
+    alone = tested.run.target.n_rows >= _ROWS_TO_SCORE_BLOCKS_ALONE
     scores = np.empty(len(present))
     for position, block in enumerate(present):
         kept = np.flatnonzero((blocks == block) == alone)
-        sample = Sample(weighing.run.target, weighing.rows[kept], np.ones(len(kept)))
-        scores[position] = weighing.score(sample, predictions.at(kept))
+        sample = Sample(tested.run.target, tested.rows[kept], np.ones(len(kept)))
+        scores[position] = tested.score(sample, predictions.at(kept))
     totals = np.zeros(len(shares))
     totals[present] = (scores - scores.mean()) * (shares[present] if alone else shares[present] - 1)
     return totals
 
 
-def _biased_by_small_test_sets(weighing: Weighing) -> bool:
-    traits = weighing.metric.traits
-    is_weighted_mean = weighing.run.target.weights is not None and not traits.ranks
-    return not weighing.is_pooled and (traits.biased_on_few_rows or is_weighted_mean)
+def _biased_by_small_test_sets(tested: OutOfFold) -> bool:
+    traits = tested.metric.traits
+    is_weighted_mean = tested.run.target.weights is not None and not traits.ranks
+    return not tested.is_pooled and (traits.biased_on_few_rows or is_weighted_mean)
 
 
-def _holds_when_pooled(weighing: Weighing, scores: Floats, pooled: Floats, variances: Floats) -> Bools:
+def _holds_when_pooled(tested: OutOfFold, scores: Floats, pooled: Floats, variances: Floats) -> Bools:
     """For each model. False where a user's metric, such as a maximum, is another thing on more rows."""
     low, high = scores.min(axis=0), scores.max(axis=0)
     among = ((low < pooled) & (pooled < high)) | (np.isclose(low, high) & np.isclose(low, pooled))
-    return np.isfinite(variances) & (weighing.is_pooled | among)
+    return np.isfinite(variances) & (tested.is_pooled | among)
 
 
-def _timidity(weighing: Weighing, predictions: Predictions) -> float:
-    target = weighing.run.target
-    if target.classes is None or not weighing.metric.traits.feels_class_mix:
+def _rare_class_shortfall(tested: OutOfFold, predictions: Predictions) -> float:
+    target = tested.run.target
+    if target.classes is None or not tested.metric.traits.feels_class_mix:
         return 0.0
-    shares = np.bincount(target.y, weighing.row_shares)
+    shares = np.bincount(target.y, tested.row_shares)
     rarest = np.where(shares > 0, shares, np.inf).argmin()
-    return max(0.0, float(1 - weighing.sample.sum(predictions.value == rarest) / shares[rarest]))
+    return max(0.0, float(1 - tested.sample.sum(predictions.value == rarest) / shares[rarest]))
 
 
-def _rarest_share(weighing: Weighing) -> float:
-    target = weighing.run.target
+def _rarest_share(tested: OutOfFold) -> float:
+    target = tested.run.target
     if target.classes is None:
         return 1.0
-    shares = weighing.row_shares
+    shares = tested.row_shares
     totals, squares = np.bincount(target.y, shares), np.bincount(target.y, shares * shares)
     sizes = totals[totals > 0] ** 2 / squares[totals > 0]
     return float(sizes.min() * len(sizes) * (shares @ shares))
