@@ -183,3 +183,11 @@ def test_a_search_over_a_booster_stops_early_on_rare_classes_in_words():
     assert not result.failures
     y[:3] = "odd"
     assert not compare(booster, y, time=np.arange(120) % 40, cv=2).failures
+
+
+@pytest.mark.parametrize("labels", [["yes", "no"], [2, 1]])
+def test_lightgbm_stops_at_the_same_round_whatever_the_labels_are(labels):
+    booster = lightgbm.LGBMClassifier(n_estimators=200, early_stopping_rounds=3, min_child_samples=3)
+    plain, written = (compare(booster, y, metrics="log_loss") for y in (Y > 0, np.where(Y > 0, *labels)))
+    np.testing.assert_allclose(written.scores(), plain.scores())
+    assert written._run.incidents("warning") == []

@@ -72,6 +72,13 @@ def test_tuning_is_for_the_deciding_metric_and_sees_only_training_rows(metric):
     assert "logistic(tuned) most often chose C=" in " ".join(str(result).split())
 
 
+def test_with_costs_each_setting_takes_the_cheapest_decision():
+    costs = {"false_positive": 1, "false_negative": 9}
+    result = assert_as_refitted("logistic:tuned,tree:tuned", costs=costs)
+    assert result._run.incidents("warning") == []
+    assert choices(result) != choices(compare("logistic:tuned,tree:tuned"))
+
+
 def test_tuning_follows_groups_and_time():
     """A group's rows are near twins with one target, which rewards one neighbour only where folds cut the groups."""
     groups = np.arange(260) // 4

@@ -1,5 +1,6 @@
 """A booster that stops early watches a part of its own training rows, never the test rows."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -91,7 +92,10 @@ class _Watching(BaseEstimator):  # type: ignore[misc]
         self.model, self.arguments = model, arguments
 
     def fit(self, X: Any, y: Any, **given: Any) -> "_Watching":
-        self.model.fit(X, y, **(self.arguments() | given))
+        with warnings.catch_warnings():
+            # LightGBM 4.7 would rather have eval_y, but does not encode its labels as it does those of y.
+            warnings.filterwarnings("ignore", "The argument 'eval_set' is deprecated")
+            self.model.fit(X, y, **(self.arguments() | given))
         return self
 
 
@@ -102,7 +106,7 @@ def _arguments(booster: Any, X: Any, y: Any, beside: dict[str, Any]) -> dict[str
     if library == "catboost":
         return {"eval_set": [(X, y)]}
     listed = {keyword: [beside[name]] for name, keyword in _BESIDE[library].items() if name in beside}
-    return listed | ({"eval_X": X, "eval_y": y} if library == "lightgbm" else {"eval_set": [(X, y)], "verbose": False})
+    return {"eval_set": [(X, y)], **listed, **({"verbose": False} if library == "xgboost" else {})}
 
 
 def _pipelines(estimator: Any) -> list[Any]:

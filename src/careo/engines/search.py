@@ -16,6 +16,7 @@ from careo.core.candidate import steps_of
 from careo.core.dataset import Dataset, take_rows
 from careo.core.metrics import BUILT_IN, Metric, Sample, resolve_metric, task_of_metric
 from careo.core.metrics.metric import MetricError
+from careo.core.metrics.of_costs import take_cheapest
 from careo.core.seeding import global_seed, split_seed
 from careo.core.splits import Split, SplitPlan
 from careo.core.target import Target
@@ -161,6 +162,8 @@ class Search(Engine):
     def _choose(self, inner: Block, tried: Answer) -> int | None:
         """The first of the best candidates, as scikit-learn ranks them; None if that is not certain."""
         target = self.data.target
+        if isinstance(self._search.scoring, Tuning):
+            take_cheapest(tried.predictions, target.costs)
         try:
             scores: Floats = self._metric.score(Sample(target, inner.rows, inner.test_mask), tried.predictions)
         except MetricError:

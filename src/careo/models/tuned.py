@@ -1,7 +1,7 @@
 """Built-in models that are tuned anew inside each training set. Each is a grid search over the spec's own settings."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from careo.core.arrays import Array, Floats
 from careo.core.dataset import take_rows
 from careo.core.metrics import Metric, Sample, resolve_metrics
+from careo.core.metrics.of_costs import take_cheapest
 from careo.core.predictions import Predictions
 from careo.core.target import Target
 from careo.models.features import Features
@@ -58,30 +59,29 @@ class Tuning:
     """The scorer of such a search: the comparison's own metric. It also knows how the specs call its candidates."""
 
     metric: Metric
-    classes: Array | None = field(repr=False)
-    positive: int = field(repr=False)
+    outline: Target = field(repr=False)
+    """The comparison's target without its rows: the classes, the positive one and the costs."""
     settings: tuple[dict[str, Any], ...] = field(repr=False)
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Floats | None = None) -> float:
-        y, predicted = np.asarray(y), estimator.predict(X)
-        if self.classes is None:
-            target, predictions = Target(y, weights=sample_weight), Predictions(predicted)
-        else:
-            target = Target(np.searchsorted(self.classes, y), self.classes, self.positive, sample_weight)
-            predictions = Predictions(np.searchsorted(self.classes, predicted), *self._by_class(estimator, X))
-        sample = Sample(target, np.arange(len(y)), np.ones(len(y)))
+        classes, y, predictions = self.outline.classes, np.asarray(y), Predictions(estimator.predict(X))
+        if classes is not None:
+            y = np.searchsorted(classes, y)
+            predictions = Predictions(np.searchsorted(classes, predictions.value), *_by_class(estimator, X, classes))
+            take_cheapest(predictions, self.outline.costs)
+        sample = Sample(replace(self.outline, y=y, weights=sample_weight), np.arange(len(y)), np.ones(len(y)))
         return -self.metric.sign * float(self.metric.score(sample, predictions))
 
-    def _by_class(self, estimator: Any, X: Any) -> tuple[Floats | None, Floats | None]:
-        """Probabilities or else decision values, with a column for each class."""
-        assert self.classes is not None
-        has_probability = hasattr(estimator, "predict_proba")
-        values = estimator.predict_proba(X) if has_probability else estimator.decision_function(X)
-        placed = np.full((len(values), len(self.classes)), 0.0 if has_probability else np.finfo(float).min)
-        placed[:, np.searchsorted(self.classes, estimator.classes_)] = (
-            np.c_[-values, values] if values.ndim == 1 else values
-        )
-        return (placed, None) if has_probability else (None, placed)
+
+def _by_class(estimator: Any, X: Any, classes: Array) -> tuple[Floats | None, Floats | None]:
+    """Probabilities or else decision values, with a column for each class."""
+    has_probability = hasattr(estimator, "predict_proba")
+    values = estimator.predict_proba(X) if has_probability else estimator.decision_function(X)
+    if values.ndim == 1:
+        values = np.column_stack([-values, values])
+    placed = np.full((len(values), len(classes)), 0.0 if has_probability else np.finfo(float).min)
+    placed[:, np.searchsorted(classes, estimator.classes_)] = values
+    return (placed, None) if has_probability else (None, placed)
 
 
 def tuned(kind: str, build: Callable[..., Any], features: Features, metric: Metric | None) -> GridSearchCV:
@@ -96,7 +96,8 @@ def tuned(kind: str, build: Callable[..., Any], features: Features, metric: Metr
     grid = [{name: [each[name]] for name in varying} for each in parameters]
     if metric is None or not _can_be_tuned_for(metric, estimators[0]):
         [metric] = resolve_metrics(None, target)
-    scoring = Tuning(metric, target.classes, target.positive, settings)
+    outline = Target(target.y[:0].copy(), target.classes, target.positive, costs=target.costs)
+    scoring = Tuning(metric, outline, settings)
     return GridSearchCV(estimators[0], grid, scoring=scoring, cv=_folds(target))
 
 
