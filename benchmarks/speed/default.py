@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -111,6 +112,25 @@ def same_splits():
         yield Row(f"the default line-up, {name}, 10 splits", theirs, ours, "5x", note)
 
 
+def repeats():
+    for name in PUBLIC:
+        table, target = public(name)
+        ours, stopped = warm(lambda: careo.compare("auto", table, target, findings=False), 1)
+        with patch("careo.comparison.compare.settled", return_value=False):
+            theirs, whole = timed(lambda: careo.compare("auto", table, target, findings=False))
+        scores, gaps = (
+            100 * (now / full).median() - 100 for now, full in zip(_widths(stopped), _widths(whole), strict=True)
+        )
+        note = f"reference: ten repeats; {len(stopped.scores())} splits; intervals {scores:+.1f}%, of gaps {gaps:+.1f}%"
+        yield Row(f"stopping the repeats, {name}", theirs, ours, "at most 7% wider", note)
+
+
+def _widths(result):
+    scores, pairs = result.summary(), result.pairs()
+    pairs.index = [" ".join(sorted(pair)) for pair in zip(pairs["a"], pairs["b"], strict=True)]
+    return [table["high"] - table["low"] for table in (scores, pairs)]
+
+
 def growth():
     def seconds(**shape):
         table, target = simulated(**{"rows": 2000, "columns": 10, "classes": 3} | shape)
@@ -131,4 +151,4 @@ def first_run():
         yield Row("compiling, in the first run after installing", 15, first - second, "1x", "reference: the limit")
 
 
-CASES = {each.__name__: each for each in (small_tables, large_tables, same_splits, growth, first_run)}
+CASES = {each.__name__: each for each in (small_tables, large_tables, same_splits, repeats, growth, first_run)}

@@ -36,7 +36,7 @@ def test_repeats_stop_at_the_first_point_where_more_would_hardly_narrow_the_inte
     for repeats in range(2, len(losses) + 1):
         variance, noise = losses[:repeats].mean().var(ddof=0), losses[:repeats].var().mean()
         widenings.append(np.sqrt(variance / (variance - noise / repeats + noise / 10)))
-    assert widenings[-1] <= 1.07 < min(widenings[:-1])
+    assert widenings[-1] <= 1.1 < min(widenings[:-1])
 
 
 def test_a_metric_without_a_formula_stops_by_the_spread_of_the_repeats(numbers):

@@ -27,7 +27,7 @@ from careo.models.estimators.design import DecisionClassifier, Design, DesignEst
 from careo.models.estimators.preparation import Preparation
 
 # Searching for every training row's neighbours would cost nine times the test rows'. Their score needs only a sample.
-TRAINING_ROWS_SEARCHED = 1000
+TRAINING_ROWS_SEARCHED = 500
 _CELLS_OF_A_TASK = 250_000
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from careo.core.arrays import Ints
 from careo.core.candidate import parts_of
@@ -42,6 +43,8 @@ def refit(
     with guarded(answer, [model], split, seed):
         # The columns of a precomputed kernel or distance matrix are rows too.
         X = _columns(data, train) if takes_pairs(estimator) else data.X
+        if type(estimator) in (DummyClassifier, DummyRegressor):
+            X = np.empty((data.n_rows, 0))  # It reads no column, so none is copied for it.
         fitted = fit(seeded_clone(estimator, seed), take_rows(X, train), data.target.take(train))
         parts = [(test_places, fitted.predict(take_rows(X, test), request))]
         if block.with_train:

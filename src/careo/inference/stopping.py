@@ -13,7 +13,8 @@ from careo.inference.like_splits import cut_short, like_splits
 from careo.inference.repeated.out_of_fold import OutOfFold
 from careo.store.run import Run
 
-_TOLERATED_WIDENING, _MOST_REPEATS = 1.07, 10
+# Of the rows' part of an interval. Its other allowances owe nothing to the splits, so the whole widens by under 7%.
+_TOLERATED_WIDENING, _MOST_REPEATS = 1.1, 10
 _MODELS_LOOKED_AT = 10
 _NOISE_TO_ERROR = 0.2
 

@@ -14,6 +14,7 @@ from careo.models.estimators.design import Design, DesignEstimator, ProbabilityC
 # A tile of distances stays in the cache between the product that makes it and the scan that reads it.
 _QUERIES_IN_A_TILE = 200
 _POINTS_IN_A_TILE = 2048
+_POINTS_IN_A_GLANCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +55,27 @@ class NeighbourSearch:
 
 @compiled
 def _keep_nearest(products: Floats, norms: Floats, start: int, points: Ints, found: Floats) -> None:
-    last = found.shape[1] - 1
+    last, n_points = found.shape[1] - 1, len(norms)
     for query in range(len(products)):
         worst = found[query, last]
-        for j in range(len(norms)):
-            distance = products[query, j] + norms[j]
-            if distance < worst:
-                rank = last
-                while rank > 0 and found[query, rank - 1] > distance:
-                    found[query, rank], points[query, rank] = found[query, rank - 1], points[query, rank - 1]
-                    rank -= 1
-                found[query, rank], points[query, rank] = distance, start + j
-                worst = found[query, last]
+        for first in range(0, n_points, _POINTS_IN_A_GLANCE):
+            # Hardly any point is nearer than those found, and vector instructions see that for many at once.
+            nearer = first + _POINTS_IN_A_GLANCE > n_points
+            if not nearer:
+                for offset in range(_POINTS_IN_A_GLANCE):
+                    at = np.uint64(first + offset)
+                    nearer |= products[query, at] + norms[at] < worst
+            if not nearer:
+                continue
+            for j in range(first, min(first + _POINTS_IN_A_GLANCE, n_points)):
+                distance = products[query, j] + norms[j]
+                if distance < worst:
+                    rank = last
+                    while rank > 0 and found[query, rank - 1] > distance:
+                        found[query, rank], points[query, rank] = found[query, rank - 1], points[query, rank - 1]
+                        rank -= 1
+                    found[query, rank], points[query, rank] = distance, start + j
+                    worst = found[query, last]
 
 
 class TrainingPoints:
