@@ -29,8 +29,9 @@ def complaints(browser):
 def test_the_report_opens_offline_and_fits_the_window(browser, awkward_page, awkward_names, width):
     browser.open(awkward_page, width)
     assert browser.evaluate("document.documentElement.scrollWidth") <= width
+    assert browser.evaluate("(box => box.scrollWidth - box.clientWidth)(document.querySelector('.scroll'))") == 0
     images = browser.evaluate("[...document.images].map(image => [image.naturalWidth, image.alt])")
-    assert len(images) == 7
+    assert len(images) == 8
     assert all(drawn > 0 and len(alternative) > 30 for drawn, alternative in images)
     text = browser.evaluate("document.querySelector('table').innerText")
     assert all(name in text for name in awkward_names)

@@ -229,9 +229,9 @@ def gate_document(
 
 
 def _margin(margin: float, metric: Metric, say: Translator) -> str:
-    return (
-        say("gate.points", value=f"{100 * margin:g}", count=100 * margin) if metric.traits.is_percent else f"{margin:g}"
-    )
+    if metric.traits.is_percent:
+        return say("gate.points", value=say.decimal(f"{100 * margin:g}"), count=100 * margin)
+    return say.decimal(f"{margin:g}")
 
 
 def _figures(run: Run, gap: Difference, metric: Metric, say: Translator) -> Table:

@@ -27,6 +27,7 @@ from careo.core.metrics import Metric
 from careo.core.metrics.metric import nothing_to_rank
 from careo.core.model_kinds import ladders
 from careo.core.names import as_list
+from careo.core.reprs import short_repr
 from careo.core.target import Task
 from careo.findings.document import finding_fields
 from careo.findings.finding import Finding
@@ -69,6 +70,9 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def __repr__(self) -> str:
+        return short_repr(self)
+
 
 @dataclass(frozen=True)
 class Winner:
@@ -87,6 +91,9 @@ class Winner:
     model: str
     mean: float
     corrected: float
+
+    def __repr__(self) -> str:
+        return short_repr(self)
 
 
 class Comparison(Result):

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from careo.core.reprs import short_repr
+
 Severity: TypeAlias = Literal["info", "warning", "critical"]
 """A critical finding changes the answer, and stands in the verdict."""
 
@@ -31,3 +33,6 @@ class Finding:
     models: list[str] = field(default_factory=list)
     columns: list[Any] = field(default_factory=list)
     values: Mapping[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return short_repr(self)

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
+from careo.core.reprs import short_repr
 from careo.core.threads import one_native_thread
 from careo.inference.confidence import ALPHA, Bounds
 from careo.inference.evidence import evidence_on, shared_splits
@@ -55,6 +56,9 @@ class Difference:
     method: str
     reason: str = ""
     statistic: float | None = None
+
+    def __repr__(self) -> str:
+        return short_repr(self)
 
 
 @one_native_thread()

@@ -63,7 +63,8 @@ def _choose(run: Run, metric: Metric, margin: float | None) -> Choice:
         good = [name for name in constant.learners if name == leader or _is_tied(found, name, leader)]
     else:
         good = [name for name in constant.learners if regret_of(found, name) <= margin]
-    simplicity = Simplicity([run.models[run.index(name)] for name in good])
+    best = [name for name in constant.learners if found.best[found.names.index(name)]]
+    simplicity = Simplicity([run.models[run.index(name)] for name in dict.fromkeys([*good, *best])])
     chosen = leader
     for name in good:
         # Best first, so of equally simple models the better one stays.
@@ -79,7 +80,9 @@ def _choose(run: Run, metric: Metric, margin: float | None) -> Choice:
     elif regret == 0:
         reason = "best"
     elif any(simplicity.is_simpler(chosen, other) for other in good):
-        reason, good = "simplest", [name for name in good if simplicity.is_known(name)]
+        # Where it is true, the sentence counts the whole best set, as the table's stars do.
+        among = good if any(simplicity.is_simpler(other, chosen) for other in best) else best
+        reason, good = "simplest", [name for name in among if simplicity.is_known(name)]
     return Choice(chosen, reason, regret, tuple(good))
 
 

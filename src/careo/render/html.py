@@ -15,6 +15,8 @@ from careo.render.document import STAR, Chart, Document, Part, Section, Table
 from careo.render.style import WIDTH
 from careo.render.translator import Translator
 
+_NARROWEST_NAMES, _CHARACTERS_ON_A_PHONE = 12, 38
+
 
 @dataclass(frozen=True)
 class _Image:
@@ -60,9 +62,9 @@ def _runs(parts: Sequence[Part]) -> list[tuple[str, list[Any]]]:
 def _is_broad(table: Table) -> bool:
     """Whether it is too wide for a phone, where each name then gets a line of its own."""
     columns = zip(table.header, *table.rows, strict=True)
-    return (
-        len(table.header) > 2 and sum(2 + max(map(len, [*head.split(), *cells, ""])) for head, *cells in columns) > 46
-    )
+    names, *others = (max(map(len, [*head.split(), *cells, ""])) for head, *cells in columns)
+    width = max(names, _NARROWEST_NAMES) + sum(others) + 2 * len(table.header)
+    return len(others) > 1 and width > _CHARACTERS_ON_A_PHONE
 
 
 def _image(chart: Chart, lang: str) -> _Image:

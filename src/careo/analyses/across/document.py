@@ -24,7 +24,10 @@ _MOST_PAIRS_SHOWN = 15
 
 def across_document(ranking: Ranking, datasets: list[str], metric: Metric, by_ratio: bool, say: Translator) -> Document:
     def details() -> list[Section]:
-        rows = [[name, *(f"{rank:g}" for rank in row)] for name, row in zip(datasets, ranking.ranks, strict=True)]
+        rows = [
+            [name, *(say.decimal(f"{rank:g}") for rank in row)]
+            for name, row in zip(datasets, ranking.ranks, strict=True)
+        ]
         sentences = [say("across.methods", datasets=len(datasets)), *([say("across.by_ratio")] if by_ratio else [])]
         return [
             Section(say("across.ranks"), [Table([say("across.dataset"), *ranking.names], rows)]),
@@ -38,6 +41,7 @@ def across_document(ranking: Ranking, datasets: list[str], metric: Metric, by_ra
         Section(say("comparison.verdict"), _verdict(ranking, metric, say)),
         Section(say("comparison.ranking"), [_mean_ranks(ranking, say), chart]),
         Section(say("across.pairs"), [_pair_table(ranking, say), _overall_tests(ranking, say)]),
+        Section(say("answer.next"), [Paragraph(say("across.next", models=say.listing(ranking.best_set, 3)))]),
     ]
     return Document(say("across.title"), say.lang, sections, details)
 

@@ -51,13 +51,20 @@ def bias_variance_document(own: Decomposed, curves: Sequence[UCurve], say: Trans
         Section(say("analysis.reading"), answer),
         Section(say("bias_variance.terms"), [_table(own, best, figures, say)]),
         Section(say("bias_variance.floor.title"), [_bounds(own, figures, say)]),
-        Section(say("common.figures"), _charts(own, curves, reading, say)),
+        Section(say("common.figures"), _charts(own, curves, say)),
         notes_section(log, losses, terms.train, say),
     ]
     methods = [scope, centre_of(own.loss, say), say("analysis.standard_errors")]
     return Document(
         say("bias_variance.title"), say.lang, sections, lambda: methods_of(log, methods, ["geman", metric.name], say)
     )
+
+
+def next_step(own: Decomposed) -> tuple[str, str]:
+    best = int(np.nanargmin(own.terms.loss.value))
+    if own.terms.variance.value[best] > _NOTABLE_SHARE * own.terms.loss.value[best]:
+        return "analysis.next.rows", "learning-curve"
+    return "analysis.next.choose", "compare"
 
 
 def kept_apart(loss: Loss, say: Translator) -> list[str]:
@@ -116,7 +123,7 @@ def _bounds(own: Decomposed, figures: Figures, say: Translator) -> Table:
     return Table(header, rows, footnotes=[words(bound, "assumes") for bound in own.bounds])
 
 
-def _charts(own: Decomposed, curves: Sequence[UCurve], reading: str, say: Translator) -> list[Chart]:
+def _charts(own: Decomposed, curves: Sequence[UCurve], say: Translator) -> list[Chart]:
     terms, metric = own.terms, own.loss.metric
     loss = Line(say("analysis.test"), terms.loss.value, LOOKS["test"], (terms.loss.low, terms.loss.high))
     rest = Line(say("analysis.rest"), terms.rest.value, LOOKS["bias"])
@@ -125,7 +132,7 @@ def _charts(own: Decomposed, curves: Sequence[UCurve], reading: str, say: Transl
     stack = Chart(
         "decomposition",
         say("bias_variance.terms"),
-        reading,
+        say("bias_variance.chart"),
         lambda figure: draw_stack(figure, own.log.names, [rest, variance], loss, floor, metric, say),
     )
     train = Line(say("analysis.train"), terms.train, LOOKS["train"])

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from careo.analyses.bias_variance.compute import Decomposed, rounds_for, take_apart
-from careo.analyses.bias_variance.document import bias_variance_document
+from careo.analyses.bias_variance.document import bias_variance_document, next_step
 from careo.analyses.shared.estimate import columns
 from careo.analyses.shared.losses import resolve_loss
 from careo.analyses.shared.result import AlongFlexibility, experiment_on, task_implied
@@ -146,6 +146,9 @@ class BiasVariance(AlongFlexibility):
 
     def _own_document(self, say: Translator) -> Document:
         return bias_variance_document(self._decomposed, self._curves, say)
+
+    def _next_step(self) -> tuple[str, str | None]:
+        return next_step(self._decomposed)
 
     def _fields(self, say: Translator) -> dict[str, Any]:
         own, target = self._decomposed, self._decomposed.loss.target

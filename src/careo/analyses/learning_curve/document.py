@@ -38,7 +38,7 @@ def learning_curve_document(own: Learned, say: Translator) -> Document:
         Section(say("analysis.reading"), [Paragraph(reading, "lead"), Paragraph(scope, "aside")]),
         Section(say("learning_curve.last_step"), [_gains(own, best, figures, say)]),
         _steps(own, best, figures, say),
-        Section(say("common.figures"), _charts(own, best, reading, figures, say)),
+        Section(say("common.figures"), _charts(own, best, figures, say)),
         notes_section(log, last.loss.value, last.train, say),
     ]
 
@@ -81,7 +81,7 @@ def _steps(own: Learned, model: int, figures: Figures, say: Translator, *, noted
     return Section(say("learning_curve.of", model=own.log.names[model]), [Table(header, rows, footnotes=notes)])
 
 
-def _charts(own: Learned, best: int, reading: str, figures: Figures, say: Translator) -> list[Chart]:
+def _charts(own: Learned, best: int, figures: Figures, say: Translator) -> list[Chart]:
     names, sizes = own.log.names, [step.n_train for step in own.steps]
     losses, variances, rests = (
         Estimate.stack([getattr(step, term) for step in own.steps]) for term in ("loss", "variance", "rest")
@@ -110,7 +110,15 @@ def _charts(own: Learned, best: int, reading: str, figures: Figures, say: Transl
     shown = ranked[:_MOST_CURVES]
     curves = [line(names[model], losses[:, model], style.series(i)) for i, model in enumerate(shown)]
     title = say("learning_curve.chart" + ("" if shown == ranked else "_of_best"), count=len(shown))
-    charts = [chart("learning-curve", title, reading, curves, reach_of(losses.value[:, shown].ravel()))]
+    charts = [
+        chart(
+            "learning-curve",
+            title,
+            say("learning_curve.chart_reading"),
+            curves,
+            reach_of(losses.value[:, shown].ravel()),
+        )
+    ]
     loss, variance = losses[:, best], variances[:, best]
     if len(known := np.flatnonzero(np.isfinite(variance.value))):
         terms = [
@@ -129,6 +137,7 @@ def _charts(own: Learned, best: int, reading: str, figures: Figures, say: Transl
                 for end, step in (("from", first), ("to", last))
             }
             words += " " + say("learning_curve.terms_moved", fewer=sizes[first], rows=sizes[last], **ends)
+        words += " " + say("analysis.bands")
         title = say("learning_curve.of", model=names[best])
         charts.append(chart("decomposition", title, words, terms, reach_of(loss.value)))
     return charts

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from careo.analyses.learning_curve.compute import ROUNDS, Learned, learn
@@ -148,6 +149,10 @@ class LearningCurve(Analysis):
 
     def _own_document(self, say: Translator) -> Document:
         return learning_curve_document(self._learned, say)
+
+    def _next_step(self) -> tuple[str, str | None]:
+        outlook = self._learned.outlook(int(np.nanargmin(self._learned.steps[-1].loss.value)))
+        return ("analysis.next.collect", None) if outlook == "helps" else ("analysis.next.why", "bias-variance")
 
     def _fields(self, say: Translator) -> dict[str, Any]:
         loss = self._learned.loss

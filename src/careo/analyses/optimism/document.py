@@ -46,7 +46,7 @@ def optimism_document(own: Measured, curves: Sequence[UCurve], say: Translator) 
         Section(say("analysis.reading"), answer),
         Section(say("optimism.new_inputs"), [_at_new_inputs(own, best, figures, say)]),
         Section(say("optimism.same_inputs"), _at_same_inputs(own, figures, say)),
-        Section(say("common.figures"), _charts(own, curves, best, reading, say)),
+        Section(say("common.figures"), _charts(own, curves, best, say)),
         notes_section(log, tests, own.train.value, say),
     ]
     methods, cited = [scope, say("analysis.standard_errors")], []
@@ -91,7 +91,7 @@ def _at_same_inputs(own: Measured, figures: Figures, say: Translator) -> list[Ta
     return [Table(*_table(own.log.names, columns, say), footnotes=notes)]
 
 
-def _charts(own: Measured, curves: Sequence[UCurve], best: int, reading: str, say: Translator) -> list[Chart]:
+def _charts(own: Measured, curves: Sequence[UCurve], best: int, say: Translator) -> list[Chart]:
     metric = own.loss.metric
     test = Line(say("analysis.test"), own.test.value, LOOKS["test"], (own.test.low, own.test.high))
     train = Line(say("analysis.train"), own.train.value, LOOKS["train"])
@@ -106,5 +106,5 @@ def _charts(own: Measured, curves: Sequence[UCurve], best: int, reading: str, sa
         style.legend(figure, columns=3)
 
     floor = Floor(say("optimism.noise"), own.noise) if np.isfinite(own.noise) else None
-    gap = Chart("gap", say("optimism.chart"), reading, draw)
+    gap = Chart("gap", say("optimism.chart"), say("optimism.chart_reading"), draw)
     return [gap, *flexibility_charts(curves, [test, train], floor, metric, say)]

@@ -155,6 +155,9 @@ class Optimism(AlongFlexibility):
     def _own_document(self, say: Translator) -> Document:
         return optimism_document(self._measured, self._curves, say)
 
+    def _next_step(self) -> tuple[str, str | None]:
+        return "analysis.next.by_test_error", "compare"
+
     def _fields(self, say: Translator) -> dict[str, Any]:
         own, target = self._measured, self._measured.loss.target
         return self._fields_with(say, task=target.task, rows=target.n_rows, loss=own.loss.metric.name, noise=own.noise)

@@ -77,7 +77,7 @@ def draw_u_curve(
     if curve.overfits:
         shade: dict[str, Any] = {"color": style.RED, "alpha": 0.08, "linewidth": 0}
         axes.axvspan(curve.overfits - 0.5, len(rungs), label=say("analysis.flexibility.overfitting"), **shade)
-    labels = curve.ladder.labels
+    labels = [say.decimal(text) for text in curve.ladder.labels]
     step = max(-(-len(rungs) // _MOST_TICKS), -(-sum(len(text) + 2 for text in labels) // 56))
     axes.set_xticks(rungs[::step], labels[::step])
     axes.set_xlim(-0.4, len(rungs) - 0.6)

@@ -77,7 +77,9 @@ def flexibility_charts(
         return Chart(
             "flexibility" + (f"-{number}" if number > 1 else ""),
             say("analysis.flexibility.title", parameter=curve.ladder.parameter),
-            _flexibility_reading(curve, say),
+            " ".join(
+                [say(f"analysis.flexibility.{'shaded' if curve.overfits else 'unshaded'}"), say("analysis.bands")]
+            ),
             lambda figure: draw_u_curve(figure, curve, [line.at(curve.models) for line in lines], floor, metric, say),
         )
 
@@ -87,7 +89,7 @@ def flexibility_charts(
 def _flexibility_reading(curve: UCurve, say: Translator) -> str:
     ladder = curve.ladder
     case = "overfits" if curve.overfits else "still_falling" if curve.still_falling else "level"
-    start = ladder.labels[curve.overfits or 0]
+    start = say.decimal(ladder.labels[curve.overfits or 0])
     return say(f"analysis.flexibility.{case}", parameter=ladder.parameter, best=ladder.names[curve.best], start=start)
 
 

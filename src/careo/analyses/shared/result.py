@@ -13,17 +13,19 @@ from careo.analyses.shared.losses import Loss, task_of_loss
 from careo.analyses.shared.rounds import first_round, make_rounds
 from careo.analyses.shared.runner import FitLog
 from careo.analyses.shared.u_curve import UCurve
+from careo.comparison.decision.commands import sibling_command, table_named_in
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
+from careo.core.names import telling_name
 from careo.core.seeding import resolve_seed
 from careo.core.target import Task
 from careo.engines.fit_params import noting_params
 from careo.execution.experiment import Experiment, Workers
 from careo.execution.schedule import execute
-from careo.findings.document import finding_fields, finding_message
+from careo.findings.document import finding_fields, finding_message, is_worth_telling, label_of
 from careo.findings.finding import Finding
 from careo.models.candidates import make_candidates, task_of
-from careo.render.document import Document, Paragraph, Part, Section
+from careo.render.document import Code, Document, Paragraph, Part, Section
 from careo.render.result import Result
 from careo.render.translator import Translator
 from careo.store.run import Incident, Run
@@ -90,19 +92,51 @@ class Analysis(Result):
     def _own_document(self, say: Translator) -> Document: ...
 
     def _document(self, say: Translator) -> Document:
-        document = self._own_document(say)
-        if self._checked is None or not self.findings:
-            return document
-        run, findings = self._checked
+        document, subject = self._own_document(say), self._subject(say)
         answer, *rest = document.sections
-        told = [Paragraph(finding_message(run, each, say), each.severity, each.code) for each in findings]
+        told = self._finding_paragraphs(say)
         critical = [paragraph for paragraph in told if paragraph.tone == "critical"]
         if critical:
             # They come before the reading, whose advice they void.
             reading = [replace(part, tone="plain") if _is_lead(part) else part for part in answer.parts]
             answer = replace(answer, parts=[Paragraph(say("analysis.spoiled"), "lead"), *critical, *reading])
         lesser = Section(say("comparison.findings"), told[len(critical) :])
-        return replace(document, sections=[answer, *rest[:-1], lesser, rest[-1]])
+        ahead = Section(say("answer.next"), self._next_steps(say, is_spoiled=bool(critical)))
+        sections = [answer, Section("", [Paragraph(subject, "aside")]), *rest[:-1], lesser, rest[-1], ahead]
+        return replace(document, title=self._title(document.title, say), sections=sections)
+
+    def _finding_paragraphs(self, say: Translator) -> list[Paragraph]:
+        if self._checked is None:
+            return []
+        run, findings = self._checked
+        return [
+            Paragraph(finding_message(run, each, say), each.severity, label_of(each.code, say))
+            for each in filter(is_worth_telling, findings)
+        ]
+
+    def _title(self, title: str, say: Translator) -> str:
+        target = telling_name(self._log.subject[0]) if self._log.subject else ""
+        return say("analysis.title_for", title=title, target=target) if target else title
+
+    def _subject(self, say: Translator) -> str:
+        assert self._log.subject is not None
+        name, rows, metric = self._log.subject
+        file, target = table_named_in(self._command), telling_name(name)
+        data = say("analysis.data.file" if file else "analysis.data.rows", rows=rows, file=file)
+        key = "analysis.data.with_target" if target else "analysis.data.without_target"
+        return say(key, data=data, target=target, metric=say.metric_in_full(metric))
+
+    @abstractmethod
+    def _next_step(self) -> tuple[str, str | None]:
+        """The key of its message, and the command that takes it, if one does."""
+
+    def _next_steps(self, say: Translator, *, is_spoiled: bool) -> list[Part]:
+        key, name = ("analysis.next.mend", None) if is_spoiled else self._next_step()
+        if name is None:
+            return [Paragraph(say(key))]
+        if self._command is None:
+            return [Paragraph(f"{say(key)} careo.{name.replace('-', '_')}(models, X, y)")]
+        return [Paragraph(say(key)), Code(sibling_command(self._command, name))]
 
     def _by_model(self, columns: Mapping[str, Any]) -> pd.DataFrame:
         return pd.DataFrame(columns, pd.Index(self._log.names, name="model"))

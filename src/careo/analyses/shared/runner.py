@@ -10,6 +10,7 @@ import numpy as np
 from careo.core.arrays import Bools
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError
+from careo.core.metrics import Metric
 from careo.core.plain import Note
 from careo.core.seeding import split_seed
 from careo.core.splits import Split, SplitPlan
@@ -36,6 +37,8 @@ class FitLog:
     notes: list[Note] = field(default_factory=list)
     remarks: dict[tuple[RemarkKind, str, str], list[int]] = field(default_factory=dict)
     """By kind, model and text: the splits, of all the runs end to end."""
+    subject: tuple[str, int, Metric] | None = None
+    """The target's name, the number of rows, and the loss."""
 
     @property
     def names(self) -> list[str]:
@@ -72,8 +75,9 @@ class Runner:
 def running(experiment: Experiment, n_splits: int) -> Iterator[Runner]:
     """`n_splits` counts the splits of all the runs to come."""
     models = tuple(candidate.info() for candidate in experiment.candidates)
+    subject = experiment.data.target.name, experiment.data.n_rows, experiment.metrics[0]
     with experiment.workers.progress.bar(n_splits * len(models)) as bar:
-        yield Runner(experiment, FitLog(models, experiment.seed, list(experiment.data.notes)), bar)
+        yield Runner(experiment, FitLog(models, experiment.seed, list(experiment.data.notes), subject=subject), bar)
 
 
 def completed_rounds(run: Run, fits_in_a_round: int = 1) -> tuple[Bools, Bools]:

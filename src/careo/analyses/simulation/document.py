@@ -57,7 +57,7 @@ def simulation_document(simulated: Simulated, curves: Sequence[UCurve], say: Tra
     sections = [
         Section(say("analysis.reading"), answer),
         Section(say("simulation.terms"), [_table(simulated, best, figures, say)]),
-        Section(say("common.figures"), _charts(simulated, curves, reading, say)),
+        Section(say("common.figures"), _charts(simulated, curves, say)),
         notes_section(log, totals, overall["train"].value, say),
     ]
 
@@ -92,7 +92,7 @@ def _standard_errors(simulated: Simulated, figures: Figures, say: Translator) ->
     return Table([say(f"analysis.{name}") for name in ("model", *overall)], rows)
 
 
-def _charts(simulated: Simulated, curves: Sequence[UCurve], reading: str, say: Translator) -> list[Chart]:
+def _charts(simulated: Simulated, curves: Sequence[UCurve], say: Translator) -> list[Chart]:
     overall = simulated.overall
 
     def line(name: str, look: str, banded: bool = False) -> Line:
@@ -106,7 +106,7 @@ def _charts(simulated: Simulated, curves: Sequence[UCurve], reading: str, say: T
     stack = Chart(
         "decomposition",
         say("simulation.terms"),
-        reading,
+        say("simulation.chart"),
         lambda figure: draw_stack(figure, simulated.log.names, [noise, bias, variance], test, floor, _MSE, say),
     )
     lines = [line("total", "test", banded=True), line("train", "train"), bias, variance]

@@ -134,6 +134,15 @@ class Simulation(AlongFlexibility):
     def _own_document(self, say: Translator) -> Document:
         return simulation_document(self._simulated, self._curves, say)
 
+    def _title(self, title: str, say: Translator) -> str:
+        return title
+
+    def _subject(self, say: Translator) -> str:
+        return say("simulation.subject", metric=say.metric_in_full(BUILT_IN["mse"]))
+
+    def _next_step(self) -> tuple[str, str | None]:
+        return "analysis.next.real_data", None
+
     def _fields(self, say: Translator) -> dict[str, Any]:
         own = self._simulated
         inputs = "fixed" if own.is_fixed else "random"

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PureWindowsPath
 
 from careo.findings.document import flags_of
 from careo.findings.repair import Repair
@@ -13,6 +14,7 @@ _OUTPUT = {"-o": 1, "--output": 1, "--report": 1, "--figure": 1, "--table": 1, "
 _RANDOM_SPLITS = {"--splits": 1, "--test-size": 1, "--loo": 0}
 _WORKERS = {"--jobs": 1, "--scheduler": 1, "--timeout": 1, "--engine": 1, "--progress": 0, "--no-progress": 0}
 _COMPARING = {"--model": 1, "--folds": 1, "--gap": 1, "--margin": 1, "--race": 0, "--no-findings": 0}
+_ANALYSING = {"--loss": 1, "--folds": 1, "--train-size": 1, "--sizes": 1, "--noise-sd": 1, "--replicates": 1}
 
 
 def is_comparing(command: str | None) -> bool:
@@ -37,6 +39,17 @@ def predict_command(command: str, model: str, spec: str) -> str:
     words = list(_without(shlex.split(command)[2:], unused))
     choice = ["--model", spec] if spec else ["--use", model]
     return shlex.join(["careo", "predict", *words, *choice, "--on", NEW_ROWS, "-o", "predictions.csv"])
+
+
+def sibling_command(command: str, name: str) -> str:
+    """From an analysis to another command, on the same table and models."""
+    return shlex.join(["careo", name, *_without(shlex.split(command)[2:], _OUTPUT | _RANDOM_SPLITS | _ANALYSING)])
+
+
+def table_named_in(command: str | None) -> str:
+    """The name of the file that follows the command's own, if one does."""
+    file = "".join(shlex.split(command or "")[2:3])
+    return "" if file.startswith("-") else PureWindowsPath(file).name  # It knows both separators.
 
 
 def _without(words: Sequence[str], flags: Mapping[str, int]) -> Iterator[str]:

@@ -118,7 +118,10 @@ class Board:
         return len(self.rows) > 1 and not evidence(self.run, self.metric).reason
 
     def score(self, value: float | None) -> str:
-        return score_text(value, self.run, self.metric, self.precision, self.say)
+        # A model that is far behind needs none of the leader's decimals.
+        distance = abs(value - self.leader.mean) if value is not None and math.isfinite(value) else 0
+        precision = self.precision and max(self.precision, distance / 1000)
+        return score_text(value, self.run, self.metric, precision, self.say)
 
     def gap(self, value: float) -> str:
         return gap_text(value, self.metric, abs(value), self.say)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from careo.core.arrays import Floats
+from careo.core.reprs import short_repr
 from careo.core.splits import SplitPlan
 
 
@@ -22,6 +23,9 @@ class Posterior:
     worse: float
     equivalent: float
     better: float
+
+    def __repr__(self) -> str:
+        return short_repr(self)
 
 
 def corrected_error(scores: Floats, plan: SplitPlan) -> float:
