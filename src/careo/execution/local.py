@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -55,8 +56,10 @@ class LocalExecutor:
             fits[-last:] = [replace(task, threads=self._cores // last) for task in fits[-last:]]
         for family in {task.family for task in fits} - self._risky.keys():
             self._risky[family] = self._is_risky(family)
+        batched = [task for task in tasks if task.family.engine.batched]
+        batched_first, batched_last = self._enough_to_time(batched) if fits else (batched, [])
         with one_native_thread():
-            self._in_threads([task for task in tasks if task.family.engine.batched])
+            self._in_threads(batched_first)
             risky = TaskQueue((task for task in fits if self._risky[task.family] and self._travels(task)), self._pace)
             safe = TaskQueue((task for task in fits if not self._risky[task.family]), self._pace)
             if not self._stays_here and (risky or (self._cores > 1 and len(safe) > 1)):
@@ -64,6 +67,16 @@ class LocalExecutor:
             self._here(safe)
             self._here(risky)
             self._here(TaskQueue((t for t in fits if self._risky[t.family] and not self._travels(t)), self._pace))
+            self._in_threads(batched_last)
+
+    def _enough_to_time(self, tasks: list[Task]) -> tuple[list[Task], list[Task]]:
+        """Each family's first few tasks, and the rest. The time left is known only once every model has started."""
+        counts = Counter[Family]()
+        first, rest = list[Task](), list[Task]()
+        for task in tasks:
+            counts[task.family] += 1
+            (first if counts[task.family] <= self._cores else rest).append(task)
+        return first, rest
 
     def close(self) -> None:
         with self._lock:
