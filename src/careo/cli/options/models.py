@@ -29,7 +29,8 @@ model_options = bundle(
         multiple=True,
         metavar="SPEC",
         help="A built-in model, with values if you like: knn:k=1,3,5. Repeatable. One of auto (the default), baseline, "
-        "linear, logistic, ridge, lasso, knn, poly, pcr, tree, forest, boosting, lda, qda, naive-bayes, svm.",
+        "linear, logistic, ridge, lasso, knn, poly, pcr, tree, forest, boosting, lda, qda, naive-bayes, svm. "
+        "forest:tuned is tuned inside each training set, and tuned does that for the whole line-up.",
     ),
     click.option(
         "--models-from",
