@@ -143,6 +143,13 @@ def test_many_weighted_rows_are_scored_as_scikit_learn_scores_them():
         assert result.scores().iloc[split, 0] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("kind", ["two", "three"])
+def test_the_interval_from_the_confusion_table_is_that_of_the_plain_jackknife(kind):
+    plain = careo.Metric("plain", lambda y, p: reference.f1_score(y, p, average="weighted"), higher_is_better=True)
+    result = compare(GaussianNB(), TARGETS[kind], ["f1_weighted", plain])
+    assert result.interval("GaussianNB") == pytest.approx(result.interval("GaussianNB", "plain"), abs=0.005)
+
+
 def test_a_metric_that_is_undefined_for_one_model_leaves_the_others_ranked():
     counts = np.random.default_rng(0).poisson(np.exp(1.5 * X[:, 0]))
     models = {"glm": PoissonRegressor(), "mean": DummyRegressor(), "ols": LinearRegression()}

@@ -153,7 +153,8 @@ class TableScorer(ScorerMetric):
         whole = self._of_table(sample.target, present, table)
         lessened = [self._of_table(sample.target, present, table - part) for part in np.diag(table / n_blocks)]
         shares = by_block / np.where(table > 0, table, 1)
-        return whole + n_blocks * shares @ (np.array(lessened) - whole)
+        # Once a whole block is gone, each remaining row weighs a little more.
+        return whole + n_blocks * shares @ (np.array(lessened) - whole) * n_blocks / (n_blocks - 1)
 
     def _call(self, target: Target, rows: Ints, predictions: Predictions) -> float:
         cells = self._cells(target, rows, predictions)

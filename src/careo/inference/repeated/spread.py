@@ -254,12 +254,14 @@ def _by_splits(tested: OutOfFold, scores: Floats) -> Floats:
 def _jackknife(tested: OutOfFold, predictions: Predictions, blocks: Ints, shares: Floats) -> Floats:
     """The same for a metric known only as a function: score again without each block."""
     present = np.flatnonzero(shares)
-    alone = tested.run.target.n_rows >= _ROWS_TO_SCORE_BLOCKS_ALONE
-    scores = np.empty(len(present))
-    for position, block in enumerate(present):
-        kept = np.flatnonzero((blocks == block) == alone)
-        sample = Sample(tested.run.target, tested.rows[kept], np.ones(len(kept)))
-        scores[position] = tested.score(sample, predictions.at(kept))
+    scores, alone = tested.metric.scores_without(tested.unweighted, predictions, blocks), False
+    if scores is None:
+        scores, alone = np.empty(len(shares)), tested.run.target.n_rows >= _ROWS_TO_SCORE_BLOCKS_ALONE
+        for block in present:
+            kept = np.flatnonzero((blocks == block) == alone)
+            sample = Sample(tested.run.target, tested.rows[kept], np.ones(len(kept)))
+            scores[block] = tested.score(sample, predictions.at(kept))
+    scores = scores[present]
     totals = np.zeros(len(shares))
     totals[present] = (scores - scores.mean()) * (shares[present] if alone else shares[present] - 1)
     return totals
