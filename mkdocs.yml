@@ -25,6 +25,8 @@ nav:
       - Respect groups and time: groups-and-time.md
       - Act on findings: findings.md
       - Find out why a model errs: analyses.md
+      - Find which columns matter: columns.md
+      - Find where the winner loses: segments.md
       - Choose a model and predict: decisions.md
       - Write a report: reports.md
       - Keep and resume a run: runs.md

@@ -19,10 +19,12 @@ from .comparison.decision.recommendation import Recommendation as Recommendation
 from .comparison.decision.threshold import Threshold as Threshold
 from .comparison.gate import Gate as Gate
 from .comparison.gate import gate as gate
+from .comparison.importance.result import Importance as Importance
 from .comparison.result import Comparison as Comparison
 from .comparison.result import Interval as Interval
 from .comparison.result import Winner as Winner
 from .comparison.result import load as load
+from .comparison.segments.result import BySegment as BySegment
 from .core.errors import InputError as InputError
 from .core.metrics import Metric as Metric
 from .data.plans.choose import MonteCarlo as MonteCarlo

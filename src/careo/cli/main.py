@@ -27,6 +27,8 @@ COMMANDS = {
     "predict": "Fit a model on all rows, and predict new ones.",
     "report": "Show a stored run, or write its report.",
     "explain": "Give the reasoning behind a finding.",
+    "importance": "Measure what a model loses without each column.",
+    "by": "Score a run's models in each segment of the rows.",
     "bias-variance": "Take each model's error apart on your data.",
     "optimism": "Measure how far training error understates test error.",
     "learning-curve": "See whether more rows would help.",

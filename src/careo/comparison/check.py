@@ -85,7 +85,7 @@ def check(
     task: Task | None = None,
     positive: Any = None,
     classes: Sequence[Any] | None = None,
-    features: Sequence[Any] | None = None,
+    features: Sequence[Any] | Mapping[str, Any] | None = None,
     drop: Sequence[Any] | None = None,
     categorical: Sequence[Any] | None = None,
     na: Any = None,

@@ -56,7 +56,7 @@ def compare(
     task: Task | None = None,
     positive: Any = None,
     classes: Sequence[Any] | None = None,
-    features: Sequence[Any] | None = None,
+    features: Sequence[Any] | Mapping[str, Any] | None = None,
     drop: Sequence[Any] | None = None,
     categorical: Sequence[Any] | None = None,
     na: Any = None,
@@ -112,8 +112,9 @@ def compare(
         The positive class, of two. By default 1, true or yes, else the rarer one.
     classes : list, optional
         Keep only the rows of these classes.
-    features : list, optional
-        Use only these columns.
+    features : list or dict, optional
+        Use only these columns. A dict of name to columns runs every model on every such set, named like
+        "logistic[base]", and says what each set gains over the first.
     drop : list, optional
         Leave out these columns.
     categorical : list, optional

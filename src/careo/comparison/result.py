@@ -17,9 +17,12 @@ from careo.comparison.decision.recommendation import Recommendation
 from careo.comparison.decision.repaired import Again, run_repaired, stored_repair
 from careo.comparison.decision.tables import confusion_counts, costs_frame, hardest_rows, paper_frame
 from careo.comparison.decision.threshold import Threshold
+from careo.comparison.explained import model_to_explain
+from careo.comparison.importance.result import Importance
 from careo.comparison.published import PublishedMethods
 from careo.comparison.report.board import Board
 from careo.comparison.report.document import comparison_document, verdict_text
+from careo.comparison.segments.result import BySegment
 from careo.comparison.timings import timings
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
@@ -501,6 +504,79 @@ class Comparison(Result):
         """
         return hardest_rows(self._run, self._model(model), self._data)
 
+    def importance(
+        self, model: str | None = None, columns: Any = None, metric: str | Metric | None = None
+    ) -> Importance:
+        """Measure what a model loses when it is trained without a column, on the same splits.
+
+        Columns that can stand in for each other are found, and left out together as well. A stored run keeps
+        these fits too.
+
+        Parameters
+        ----------
+        model : str, optional
+            By default the recommended one, else the leader.
+        columns : list or dict, optional
+            The columns to leave out, each in turn; by default all. A dict of name to columns leaves out each such
+            group as a whole.
+        metric : str or Metric, optional
+            By default the deciding one.
+
+        Returns
+        -------
+        Importance
+            Print it, or take its `summary`.
+
+        Examples
+        --------
+        >>> import careo
+        >>> from sklearn.datasets import load_diabetes
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+        >>> result = careo.compare("linear", X, y, cv=10)
+        >>> losses = result.importance(columns={"blood": ["s1", "s2", "s3", "s4", "s5", "s6"], "age": ["age"]})
+        >>> losses.summary()["matters"].to_dict()
+        {'blood': True, 'age': False}
+        """
+        from careo.comparison.importance.compute import losses_without
+
+        chosen = self._metric(metric)
+        if model is None:
+            model = model_to_explain(self._run, chosen)
+        self._run.index(model)
+        losses = losses_without(self._run, self._experiment, model, columns, chosen)
+        return Importance(self._run, model, chosen, losses, lambda: self.findings)
+
+    def by(self, segments: Any, metric: str | Metric | None = None) -> BySegment:
+        """Score every model in each segment of the rows, from the predictions that were already made.
+
+        Numbers and dates are cut into four bands of about equal size, and rare levels are pooled. The values of an
+        identifying column are replaced by numbers.
+
+        Parameters
+        ----------
+        segments : str or array-like
+            The name of a feature, or a value for each row that was compared. A stored or imported run has no
+            features, so it takes values. For rows that were imported with ids, index a pandas Series by those.
+        metric : str or Metric, optional
+            By default the deciding one.
+
+        Returns
+        -------
+        BySegment
+            Print it, or take its `summary`.
+
+        Examples
+        --------
+        >>> import careo
+        >>> from sklearn.datasets import load_diabetes
+        >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+        >>> result = careo.compare("baseline,linear", X, y, cv=10)
+        >>> result.by("sex").summary()["rows"].xs("linear", level="model").to_dict()
+        {'1': 235, '2': 207}
+        """
+        data = None if self._experiment is None else self._experiment.data
+        return BySegment(self._run, data, segments, self._metric(metric), lambda: self.findings)
+
     def one_standard_error(
         self, simplest_first: Sequence[str] | None = None, metric: str | Metric | None = None
     ) -> str:
@@ -580,7 +656,7 @@ class Comparison(Result):
         task: Task | None = None,
         positive: Any = None,
         classes: Sequence[Any] | None = None,
-        features: Sequence[Any] | None = None,
+        features: Sequence[Any] | Mapping[str, Any] | None = None,
         drop: Sequence[Any] | None = None,
         categorical: Sequence[Any] | None = None,
         na: Any = None,

@@ -114,7 +114,8 @@ def _same_data(run: Run, experiment: Experiment | None, X: Any, y: Any, options:
         features, columns = digest_of_values(experiment.data.X), experiment.data.columns
     names = names_of(as_features(X)) or ()
     defaults: dict[str, Any] = {"task": target.task, "na": ""}
-    if columns and len(columns) < len(names) and {column.name for column in columns} <= set(names):
+    is_chosen = len(columns or ()) < len(names) or any(model.feature_set for model in run.models)
+    if columns and is_chosen and {column.name for column in columns} <= set(names):
         defaults["features"] = [column.name for column in columns]
     if target.classes is not None and target.ids is not None:
         defaults["classes"] = target.classes.tolist()
@@ -128,4 +129,8 @@ def _same_data(run: Run, experiment: Experiment | None, X: Any, y: Any, options:
         raise InputError(f"this is other data: its features differ from the run's. {remedy}")
     n_holdout = len(run.plan.holdout.test) if run.plan.holdout else 0
     target = replace(target, is_series=data.target.is_series, passed=data.target.passed)
+    sets = data.feature_sets or (experiment.data.feature_sets if experiment else {})
+    if not sets and any(model.feature_set for model in run.models):
+        raise InputError("this run has feature sets. Pass them again: add(models, X, y, features={...}).")
+    data = replace(data, feature_sets=sets)
     return replace(data, target=target, columns=columns or data.columns, n_holdout=n_holdout, notes=run.notes)

@@ -6,7 +6,7 @@ import numpy as np
 
 from careo.core.metrics import Metric
 from careo.inference.confidence import is_rounding
-from careo.render.translator import Translator
+from careo.render.translator import MISSING, Translator
 from careo.store.run import Run
 
 
@@ -16,6 +16,18 @@ def gap_text(value: float, metric: Metric, precision: float, say: Translator, *,
     if not text.endswith("%"):
         return text
     return say("verdict.points", value=text[:-1]) if unit else text[:-1]
+
+
+def range_text(low: float, high: float, metric: Metric, say: Translator, *, as_gap: bool = False) -> str:
+    """An interval, as precise as its width allows. A gap's unit is left to the text around it."""
+    if math.isnan(low) or math.isnan(high):
+        return MISSING
+    reach = (high - low) / 2
+    low_text, high_text = (
+        gap_text(end, metric, reach, say, unit=False) if as_gap else say.score(end, metric, reach)
+        for end in (low, high)
+    )
+    return say("common.range", low=low_text, high=high_text)
 
 
 def score_text(value: float | None, run: Run, metric: Metric, precision: float | None, say: Translator) -> str:

@@ -24,6 +24,8 @@ class ModelInfo:
     """Whether a part of it learned from targets beforehand, and keeps that when it is fitted again."""
     spec: str = ""
     """For a built-in model, the spec that makes just this one."""
+    feature_set: str = ""
+    """The name of the set of columns that it is fitted on, if the run has such sets."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Candidate:
     """Never fitted or changed: engines work on clones."""
     built_in: bool = False
     spec: str = ""
+    feature_set: str = ""
 
     def info(self) -> ModelInfo:
         given, parameters = self.estimator.get_params(deep=True), {}
@@ -43,8 +46,9 @@ class Candidate:
                 of_a_library = library_of(given.get(owner, self.estimator)) in KNOWN_LIBRARIES
                 parameters[path] = keepable(name, value, of_a_library=of_a_library)
         steps = tuple(type(step).__name__ for step in steps_of(self.estimator))
+        steps = tuple(step for step in steps if step != "ChosenColumns")
         already_fitted = any(map(_keeps_what_it_learned, parts_of(self.estimator)))
-        return ModelInfo(self.name, steps, parameters, self.built_in, already_fitted, self.spec)
+        return ModelInfo(self.name, steps, parameters, self.built_in, already_fitted, self.spec, self.feature_set)
 
 
 def steps_of(estimator: Any) -> list[Any]:

@@ -1,6 +1,6 @@
 """Features beside their target."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -39,6 +39,8 @@ class Dataset:
     """How many columns that X had."""
     na: tuple[Any, ...] = ()
     """The user's own values that stand for missing."""
+    feature_sets: Mapping[str, tuple[Hashable, ...]] = field(default_factory=dict)
+    """Where every model is fitted on each of several named sets of columns: their `names`."""
 
     @property
     def n_rows(self) -> int:

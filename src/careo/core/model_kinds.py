@@ -102,7 +102,8 @@ def ladders(models: Sequence[ModelInfo], *, fewest: int = 3) -> list[Ladder]:
             direction, number = _direction(path, model), _as_number(path, value, model)
             if direction and number is not None:
                 # As text, because NaN, a common parameter, does not equal itself.
-                rest = repr((tuple(model.steps), sorted(p for p in model.parameters.items() if p[0] != path)))
+                others = sorted(each for each in model.parameters.items() if each[0] != path)
+                rest = repr((tuple(model.steps), model.feature_set, others))
                 rungs.setdefault((path, direction, rest), {}).setdefault(number, model)
     found = []
     for (path, direction, _), by_value in rungs.items():

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -10,6 +11,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
+from careo.core.dataset import Dataset
 from careo.core.errors import InputError
 from careo.core.names import position_of, quoted
 from careo.tables.numbers import masked, split_codes
@@ -81,6 +83,13 @@ def take_columns(X: Any, positions: Sequence[int]) -> Any:
     if list(positions) == list(range(X.shape[1])):
         return X
     return X.iloc[:, list(positions)] if isinstance(X, pd.DataFrame) else X[:, list(positions)]
+
+
+def with_columns(data: Dataset, positions: Sequence[int]) -> Dataset:
+    """The same rows, with only these columns."""
+    columns = tuple(data.columns[position] for position in positions) if data.columns else ()
+    names = tuple(data.names[position] for position in positions) if data.names else ()
+    return replace(data, X=take_columns(data.X, positions), columns=columns, names=names, feature_sets={})
 
 
 def require_finite_sparse(X: Any) -> None:

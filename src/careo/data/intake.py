@@ -1,6 +1,6 @@
 """From the arguments of a call to a checked dataset."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from careo.core.threads import one_native_thread
 from careo.data import features as containers
 from careo.data.columns import series_of
 from careo.data.derived_keys import DerivedKeys
+from careo.data.feature_sets import all_columns, sets_left, sets_of_names
 from careo.data.passed import make_passed, type_of_y
 from careo.data.roles import infer_roles
 from careo.data.target import (
@@ -43,7 +44,7 @@ def make_dataset(
     groups: Any = None,
     time: Any = None,
     sample_weight: Any = None,
-    features: Sequence[Any] | None = None,
+    features: Sequence[Any] | Mapping[str, Any] | None = None,
     drop: Sequence[Any] | None = None,
     categorical: Sequence[Any] | None = None,
     classes: Sequence[Any] | None = None,
@@ -80,7 +81,10 @@ def make_dataset(
     n_given = containers.count_rows(X)
     _require_rows("y", vectors["y"], n_given)
 
+    sets = sets_of_names(features, containers.names_of(X)) if isinstance(features, Mapping) else {}
+    features = all_columns(sets) if sets else features
     chosen, names, marked = _choose(X, named, features, drop, categorical)
+    sets = sets_left(sets, names)
     if holdout is not None:
         X_test = _add_holdout(holdout, vectors, levels | {key: X.columns[place] for key, place in named.items()})
         if chosen is not X and not containers.is_frame(X) and getattr(X_test, "shape", ())[1:] == X.shape[1:]:
@@ -134,7 +138,7 @@ def make_dataset(
         _require_two_sides(target.y, n_holdout, target.classes)
     notes += class_notes(target, guessed=not task)
     width = len(containers.names_of(X) or ())
-    return Dataset(chosen, target, columns, n_holdout, (*notes, *role_notes), tuple(names), width, tuple(codes))
+    return Dataset(chosen, target, columns, n_holdout, (*notes, *role_notes), tuple(names), width, tuple(codes), sets)
 
 
 def _is_name(value: Any) -> bool:

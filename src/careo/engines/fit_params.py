@@ -17,6 +17,7 @@ from careo.core.names import quoted
 from careo.core.plain import Note
 from careo.core.target import Target
 from careo.engines.fit_inputs import is_search, splits_by_group, weight_arguments, wrapped
+from careo.models.estimators.chosen_columns import MODEL_STEP, choice_of
 
 
 def fit_keywords(estimator: Any, target: Target) -> dict[str, str]:
@@ -67,6 +68,8 @@ def noting_params(data: Dataset, candidates: Sequence[Candidate]) -> Dataset:
 def _keywords(estimator: Any, name: str) -> list[str]:
     if name == "sample_weight":
         return weight_arguments(estimator)
+    if choice := choice_of(estimator):
+        return [f"{MODEL_STEP}__{keyword}" for keyword in _keywords(choice[1], name)]
     if isinstance(estimator, Pipeline):
         step, _, rest = name.partition("__")
         inner = _keywords(estimator.named_steps[step], rest) if rest and step in estimator.named_steps else []

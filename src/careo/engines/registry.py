@@ -13,6 +13,8 @@ from careo.engines.refit import Refit, refit
 
 # The first that takes an estimator gets it. Named, not imported: some engines dispatch their own inner work.
 ENGINES = (
+    "chosen_columns:BatchedOnColumns",
+    "chosen_columns:OnColumns",
     "neighbours.engine:Neighbours",
     "linear.engine:LeastSquares",
     "linear.wide:WideLeastSquares",

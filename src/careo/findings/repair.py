@@ -5,15 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from careo.core.arrays import Floats
-from careo.core.candidate import Candidate, library_of, parts_of
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
 from careo.data.columns import numbers_of
 from careo.data.derived_keys import DUPLICATES, PART, alone_if_missing, duplicate_groups, pattern_groups
-from careo.data.features import take_columns
+from careo.data.features import with_columns
 from careo.data.target import make_target
 from careo.findings.finding import Finding
 from careo.findings.pricing import joined_groups
@@ -21,8 +19,6 @@ from careo.findings.sample import FeatureSample, level_codes
 
 if TYPE_CHECKING:
     from careo.execution.experiment import Experiment
-
-_PICKING_COLUMNS = ("ColumnTransformer", "FunctionTransformer")
 
 
 @dataclass(frozen=True)
@@ -51,9 +47,11 @@ def mendable(findings: Sequence[Finding]) -> list[Finding]:
 
 def mended(experiment: "Experiment", findings: Sequence[Finding], *, scale: bool) -> tuple["Experiment", Repair]:
     """It still has the old splits. Columns that give the groups or the time are no longer features."""
+    from careo.models.fewer_columns import for_columns_left
+
     data, table = experiment.data, FeatureSample(experiment.data, experiment.seed)
     gone = sorted({position for finding in findings for position in table.positions(finding.columns)})
-    left = _without_columns(data, gone)
+    left, kept = _without_columns(data, gone) if gone else (data, list(range(len(data.names))))
     target, is_exact = data.target, True
     for finding in findings:
         option, positions = finding.values["option"], table.positions(finding.columns)
@@ -68,7 +66,10 @@ def mended(experiment: "Experiment", findings: Sequence[Finding], *, scale: bool
             times = np.where(np.isnan(times), np.nanmin(times), times)
             target = replace(target, time=np.unique(times, return_inverse=True)[1])
     left = replace(left, target=target)
-    candidates = tuple(_for_columns_left(each, experiment, left, gone, scale) for each in experiment.candidates)
+    metric = experiment.metrics[0]
+    candidates = tuple(
+        for_columns_left(each, data, left, kept, scale=scale, metric=metric) for each in experiment.candidates
+    )
     return replace(experiment, data=left, candidates=candidates), Repair(list(findings), bool(is_exact))
 
 
@@ -84,44 +85,12 @@ def _groups(option: Any, table: FeatureSample, positions: Sequence[int], left: D
     return make_target(np.arange(len(column)) / 2, task="regression", groups=column).groups
 
 
-def _without_columns(data: Dataset, gone: Sequence[int]) -> Dataset:
-    if not gone:
-        return data
+def _without_columns(data: Dataset, gone: Sequence[int]) -> tuple[Dataset, list[int]]:
+    """With the positions that are left."""
     kept = [position for position in range(data.X.shape[1]) if position not in gone]
     if not kept:
         raise InputError("no columns are left to predict from.")
-    columns = tuple(data.columns[position] for position in kept) if data.columns else ()
-    names = tuple(data.names[position] for position in kept) if data.names else ()
+    left = with_columns(data, kept)
+    sets = {label: tuple(name for name in own if name in left.names) for label, own in data.feature_sets.items()}
     notes = tuple(note for note in data.notes if note.key != "reading.roles")
-    return replace(data, X=take_columns(data.X, kept), columns=columns, names=names, notes=notes)
-
-
-def _for_columns_left(
-    candidate: Candidate, experiment: "Experiment", left: Dataset, gone: Sequence[int], scale: bool
-) -> Candidate:
-    from sklearn.pipeline import make_pipeline
-
-    from careo.models.candidates import make_candidates
-    from careo.models.estimators.blank_columns import BlankColumns
-
-    X = experiment.data.X
-    if (
-        gone
-        and not candidate.spec
-        and not sparse.issparse(X)
-        and any(map(_may_pick_columns, parts_of(candidate.estimator)))
-    ):
-        return replace(
-            candidate, estimator=make_pipeline(BlankColumns.like(experiment.data, gone), candidate.estimator)
-        )
-    # Anew, since the preparation goes by the columns.
-    (built,) = make_candidates(candidate.spec or candidate.estimator, left, scale=scale, metric=experiment.metrics[0])
-    return replace(candidate, estimator=built.estimator)
-
-
-def _may_pick_columns(part: Any) -> bool:
-    """By name or by position. It would then fail without one, or worse, take its neighbour."""
-    if library_of(part) not in ("sklearn", "lightgbm", "xgboost", "careo") or type(part).__name__ in _PICKING_COLUMNS:
-        return True
-    settings = ("categorical_features", "categorical_feature", "monotonic_cst", "monotone_constraints", "categories")
-    return any(not isinstance(getattr(part, name, None), str | None) for name in settings)
+    return replace(left, notes=notes, feature_sets={label: own for label, own in sets.items() if own}), kept

@@ -12,6 +12,7 @@ from careo.core.metrics import Metric
 from careo.core.simplicity import spec_named
 from careo.core.target import Task
 from careo.models.copies import unfitted_copy
+from careo.models.feature_sets import on_feature_sets
 from careo.models.features import Features
 from careo.models.prepared import bind_preparation
 from careo.models.specs import from_spec
@@ -31,6 +32,8 @@ def make_candidates(
     models: Any, data: Dataset, *, scale: bool = True, metric: Metric | None = None
 ) -> tuple[Candidate, ...]:
     """`metric` is the one for which tuned models are tuned."""
+    if data.feature_sets:
+        return tuple(on_feature_sets(data, lambda own: make_candidates(models, own, scale=scale, metric=metric)))
     candidates: list[Candidate] = []
     for name, model in _entries(models):
         if isinstance(model, str):

@@ -13,6 +13,8 @@ from careo.core.errors import InputError
 from careo.core.target import Target
 from careo.data import features as containers
 from careo.data.roles import infer_roles
+from careo.models.copies import unfitted_copy
+from careo.models.estimators.preparation import Preparation
 from careo.models.features import Features
 
 
@@ -87,6 +89,17 @@ def bind_preparation(estimator: Any, features: Features) -> None:
         if isinstance(part, Pipeline) and type(part.steps[0][1]) is TablePreparation:
             steps = [(type(step).__name__.lower(), step) for step in preparing_steps(features)]
             part.steps = [*steps, *part.steps[1:]]
+
+
+def unbound(estimator: Any) -> Any:
+    """A copy whose `prepared` parts know no table, and so can be bound to other columns."""
+    if not any(type(part) is Preparation for part in parts_of(estimator)):
+        return estimator
+    copy = unfitted_copy(estimator)
+    for part in parts_of(copy):
+        if isinstance(part, Pipeline) and type(first := part.steps[0][1]) is Preparation:
+            part.steps = [("tablepreparation", TablePreparation(first.for_classes)), *part.steps[1:]]
+    return copy
 
 
 def preparing_steps(features: Features) -> list[Any]:

@@ -100,7 +100,7 @@ def _from_neighbours(runner: Runner, codes: Ints, loss: Loss, rounds: SplitPlan)
         if len(train):
             splits.append(Split(data.n_rows, test, np.sort(rng.permutation(train)[:_MOST_NEIGHBOURS])))
     try:
-        neighbour = make_candidates("knn:k=1", data)
+        neighbour = make_candidates("knn:k=1", replace(data, feature_sets={}))
     except InputError:
         return None
     if not splits:

@@ -4,7 +4,8 @@ import logging
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,6 +18,8 @@ from careo.render.translator import Translator, language_of_locale
 from careo.tables.limits import memory_cap
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from careo.tables.read import Reading
 
 _DIALECT = ("sep", "decimal", "header", "skip", "sheet", "dates", "encoding", "na", "text")
@@ -55,11 +58,15 @@ def _table(file: str, target: str, holdout: str | None, **options: Any) -> dict[
     reading["text"] += (options["groups"],) if options["groups"] else ()
     labels = (target,) if options["task"] == "classification" or options["classes"] else ()
     spared = {folded(name) for name in possible_names((*options["drop"], *options["categorical"], *labels))}
-    chosen = (*options["features"], target, options["time"] or "", options["sample_weight"] or "")
+    sets = options.pop("feature_set")
+    if sets and options["features"]:
+        raise InputError("choose --features or --feature-set: each set lists all its own columns.")
+    listed = (*options["features"], *(each.partition("=")[2] for each in sets))
+    chosen = (*listed, target, options["time"] or "", options["sample_weight"] or "")
     used = {folded(name) for name in possible_names(chosen)}
 
     def needed(name: str) -> bool:
-        return folded(name) not in spared and (not options["features"] or folded(name) in used)
+        return folded(name) not in spared and (not listed or folded(name) in used)
 
     settings = _reading(**reading)
     from careo.tables.dialect import Dialect
@@ -71,12 +78,45 @@ def _table(file: str, target: str, holdout: str | None, **options: Any) -> dict[
     target = _column(target, main)
     for key in ("features", "drop", "categorical"):
         options[key] = [_column(name, main) for name in listed_names(options[key], main.frame.columns)] or None
+    if sets:
+        options["features"] = sets_of_columns(sets, main.frame.columns, "--feature-set")
     options["classes"] = listed_names(options["classes"], main.frame[target].unique()) if options["classes"] else None
     if options["sample_weight"]:
         options["sample_weight"] = _column(options["sample_weight"], main)
     options["holdout"] = (held[0].frame, target) if held else None
     options["na"] = "" if "" in reading["na"] else None
     return {"X": main.frame, "y": target, **{key: value for key, value in options.items() if value is not None}}
+
+
+def sets_of_columns(typed: Sequence[str], known: Iterable[object], flag: str) -> dict[str, list[str]]:
+    """From values such as base=age,income."""
+    sets: dict[str, list[str]] = {}
+    for each in typed:
+        name, equals, columns = each.partition("=")
+        if not equals:
+            raise InputError(f'{flag} takes a name and its columns, like base=age,income; got "{each}".')
+        if name.strip() in sets:
+            raise InputError(f'{flag} names "{name.strip()}" twice. List its columns once, with commas.')
+        sets[name.strip()] = listed_names([columns], known)
+    return sets
+
+
+def read_column(files: Sequence[str], name: str, index: str | None, reading: dict[str, Any]) -> "pd.Series[Any]":
+    """One column of these files, end to end. `index` names another, which labels its rows."""
+    import pandas as pd
+
+    from careo.tables.dialect import Dialect
+    from careo.tables.read import read
+
+    dialect = Dialect(**reading)
+    if index:  # As written, since ids 007 and 7 are two.
+        dialect = replace(dialect, text=(*dialect.text, index))
+    wanted = {folded(name), folded(index or name)}
+    parts = []
+    for each in read(list(files), dialect, lambda column: folded(column) in wanted):
+        frame, column = each.frame, _column(name, each)
+        parts.append(frame[column].set_axis(frame[_column(index, each)]) if index else frame[column])
+    return pd.concat(parts, ignore_index=not index)
 
 
 def _column(name: str, reading: "Reading") -> str:
@@ -148,6 +188,9 @@ table_options = bundle(
         help="classification or regression, if the target misleads.",
     ),
     list_option("--features", "Use only these columns."),
+    click.option(
+        "--feature-set", multiple=True, metavar="NAME=A,B", help="Run every model on this set of columns. Repeatable."
+    ),
     list_option("--drop", "Leave these columns out."),
     list_option("--categorical", "Treat these columns as categories."),
     list_option("--classes", "Keep only the rows of these classes."),

@@ -27,7 +27,7 @@ def repaired_command(command: str | None, repair: Repair) -> str | None:
         return command and "careo"
     options = repair.options
     words = list(_without(shlex.split(command), _OUTPUT | (_RANDOM_SPLITS if "time" in options else {})))
-    if any(word.partition("=")[0] == "--features" for word in words):
+    if any(word.partition("=")[0] in ("--features", "--feature-set") for word in words):
         # A column that gives the groups or the time stays a feature if it is named as one.
         options["drop"] = list(dict.fromkeys(column for each in repair.findings for column in each.columns))
     return " ".join([shlex.join(words), *(flags_of(name, value) for name, value in options.items() if value != [])])
@@ -37,7 +37,8 @@ def predict_command(command: str, model: str, spec: str) -> str:
     """A model with no spec is one of the user's own."""
     unused = _OUTPUT | _RANDOM_SPLITS | _WORKERS | _COMPARING | ({"--models-from": 1} if spec else {})
     words = list(_without(shlex.split(command)[2:], unused))
-    choice = ["--model", spec] if spec else ["--use", model]
+    has_sets = any(word.partition("=")[0] == "--feature-set" for word in words)
+    choice = [*(["--model", spec] if spec else []), *(["--use", model] if has_sets or not spec else [])]
     return shlex.join(["careo", "predict", *words, *choice, "--on", NEW_ROWS, "-o", "predictions.csv"])
 
 

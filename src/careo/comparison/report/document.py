@@ -6,6 +6,7 @@ from dataclasses import replace
 from careo.comparison.report.answer import answer_paragraphs, flaw_parts, is_in_answer, next_steps
 from careo.comparison.report.board import Board
 from careo.comparison.report.brief import brief_table
+from careo.comparison.report.feature_sets import feature_sets_section
 from careo.comparison.report.incidents import choice_paragraphs, choice_tables, failure_paragraphs, warning_paragraphs
 from careo.comparison.report.ranking import ranking_table
 from careo.comparison.report.verdict import verdict_paragraphs
@@ -30,6 +31,7 @@ def comparison_document(asked: Board, repaired: Board | None = None) -> Document
     sections = [
         Section(say("comparison.verdict"), answer_paragraphs(board)),
         Section(board.titled(say("comparison.ranking")), [brief_table(board), *failure_paragraphs(run, say)], True),
+        replace(feature_sets_section(board), brief=True),
         Section(say("repair.why"), flaw_parts(asked, repaired) if repaired else [], brief=True),
         Section("", [*finding_paragraphs(run, warnings, say), *notes], brief=True),
         Section("", next_steps(board, brief=True), brief=True),
@@ -62,6 +64,7 @@ def _details(board: Board) -> Iterator[Section]:
     from careo.comparison.report.predictions import prediction_sections
     from careo.comparison.report.score_charts import difference_charts, ranking_charts, training_charts
     from careo.comparison.report.split_charts import family_charts, settling_charts, spread_charts
+    from careo.comparison.report.weak_spots import weak_spot_sections
 
     run, say = board.run, board.say
     findings = list(filter(is_worth_telling, board.findings))
@@ -71,11 +74,13 @@ def _details(board: Board) -> Iterator[Section]:
     yield Section(say("comparison.main_findings"), finding_paragraphs(run, weighty, say))
     ranking: list[Part] = [ranking_table(board), *failure_paragraphs(run, say)]
     yield Section(say("comparison.ranking"), [*ranking, *ranking_charts(board), *difference_charts(board)])
+    yield feature_sets_section(board)
     yield Section(say("answer.next"), next_steps(board, brief=False))
     yield Section(say("answer.how_sure"), verdict_paragraphs(board))
     charts = [*spread_charts(board), *training_charts(board), *settling_charts(board), *family_charts(board)]
     yield Section(say("comparison.closer"), charts)
     yield Section(say("comparison.mistakes"), mistake_parts(board))
+    yield from weak_spot_sections(board)
     yield from prediction_sections(board)
     title = say("comparison.more_findings" if weighty else "comparison.findings")
     yield Section(title, finding_paragraphs(run, lesser, say))

@@ -17,6 +17,7 @@ _MOST_IMPORTANT_FIRST = (
     "rank_loss",
     "exaggerated_gap",
     "atypical_holdout",
+    "loses_in_segment",
     "few_errors",
     "heavy_tailed_loss",
     "overfitting",

@@ -123,6 +123,15 @@ class Preparation(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         )
         return twin, np.array([*numbers, *codes], dtype=np.float64).T
 
+    def sources(self) -> Ints:
+        """For each column that it gives, the position of the one that it was made from."""
+        numbers = [*self.numbers, *np.repeat(self.dates, 1 + 2 * len(_SECONDS_IN_A_CYCLE))]
+        if self.target_encoder_ is not None:
+            means_of_each = len(self.target_encoder_.encodings_) // len(self.many_)
+            numbers += np.repeat([self.categories[i] for i in self.many_], means_of_each).tolist()
+        indicators = [self.categories[i] for i, marked in self.marked_.items() for _ in marked]
+        return np.array([*(numbers[i] for i in (*self.varies_, *self.incomplete_)), *indicators], dtype=np.intp)
+
     def _numbers(self, columns: list[Any]) -> Floats:
         parts = [self._as_numbers(columns, position) for position in self.numbers]
         for position in self.dates:

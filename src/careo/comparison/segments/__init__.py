@@ -1,0 +1,1 @@
+"""`Comparison.by`: every model's score in each segment of the rows."""
