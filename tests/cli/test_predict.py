@@ -16,7 +16,7 @@ def table(tmp_path, monkeypatch):
     days = pd.Timestamp("2021-01-02") + pd.to_timedelta(np.r_[0:5, rng.integers(300, size=145)], "D")
     zone = np.array(["01", "02", "x3"])[np.r_[0, 1, 0, 1, 0, rng.integers(3, size=145)]]
     spend = rng.uniform(1, 9, 150).round(3)
-    risk = spend - 5 + 3 * (zone == "01") + days.dayofyear / 100 + rng.normal(size=150)
+    risk = spend - 5 + 3 * (zone == "01") + days.day_of_year / 100 + rng.normal(size=150)
     frame = pd.DataFrame({"id": [f"c{i}" for i in range(150)], "day": days, "churn": np.where(risk > 3, "Yes", "No")})
     frame = frame.assign(zone=zone, spend=spend, plan=np.where(rng.random(150) < 0.5, "Basic", "Plus"))
     frame.to_csv("t.csv", index=False, date_format="%d/%m/%Y")
@@ -89,6 +89,12 @@ def test_of_several_models_it_fits_the_one_that_the_repaired_comparison_recommen
         assert "left" not in pickle.load(file).feature_names_in_
 
 
+def test_an_unseen_category_works_and_is_mentioned(cli, table):
+    table.head(3).assign(zone=["01", "77", "77"]).to_csv("new.csv", index=False)
+    done = predict(cli, "--on", "new.csv")
+    assert len(done.out.splitlines()) == 4 and "2 new rows have values of zone that the table lacks (77)." in done.err
+
+
 def test_a_label_is_never_written_as_a_formula(cli, table):
     table.assign(churn=table.churn.replace("Yes", "=1+1")).to_csv("t.csv", index=False)
     assert ",'=1+1," in predict(cli, "--on", "t.csv").out
@@ -99,6 +105,7 @@ def test_a_label_is_never_written_as_a_formula(cli, table):
     [
         (["--on", "short.csv"], 'short.csv lacks the column "spend"'),
         (["--on", "worded.csv"], '"lots"'),
+        (["--on", "infinite.csv"], '"spend" is infinite in row 2 of infinite.csv'),
         (["--on", "absent.csv"], "absent.csv"),
         ([], "--on"),
         (["--on", "short.csv", "-o", "short.csv"], "another name"),
@@ -110,5 +117,6 @@ def test_a_label_is_never_written_as_a_formula(cli, table):
 def test_bad_input_is_refused_before_the_fit(cli, table, more, message):
     table.drop(columns="spend").to_csv("short.csv", index=False)
     table.head(2).assign(spend=["2.5", "lots"]).to_csv("worded.csv", index=False)
+    table.head(2).assign(spend=[2.5, np.inf]).to_csv("infinite.csv", index=False)
     done = predict(cli, *more)
     assert (done.code, done.out) == (2, "") and message in done.err and "Fitted" not in done.err

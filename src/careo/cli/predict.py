@@ -68,6 +68,7 @@ def command(
         write_whole(Path(save).expanduser(), _pickled(model))
         tell(say("common.wrote", path=save))
     if rows is not None:
+        to_fit.tell_unseen_labels(model, rows.frame, rows.source, say)
         _write(to_fit.predictions(model, rows.frame, rows.source), path)
         if path is not None:
             tell(say("common.wrote", path=path))

@@ -9,8 +9,10 @@ from careo.comparison.decision.fitted import FittedModel, check_threshold, fit_o
 from careo.comparison.report.answer import mended_sentence
 from careo.core.errors import InputError, unknown
 from careo.core.metrics import Metrics, is_for_numbers, metrics_on
-from careo.core.names import folded
+from careo.core.names import examples, folded
 from careo.core.seeding import resolve_seed
+from careo.data.column_names import is_identifying
+from careo.data.columns import series_of
 from careo.data.costs import with_costs
 from careo.data.intake import make_dataset
 from careo.data.new_rows import Form
@@ -81,6 +83,17 @@ class ModelToFit:
         if choice.model is None:
             raise InputError("no model is recommended. To fit one all the same, name it with --use.")
         return result.fit(choice.model, threshold=threshold)
+
+    def tell_unseen_labels(self, model: FittedModel, rows: pd.DataFrame, where: str, say: Translator) -> None:
+        """They work, but many of them mean that the file is spelled or encoded otherwise."""
+        new = model.form.fitted_to(rows, where)
+        for position, column in enumerate(self._data.columns):
+            if column.role == "category" and column.name in new.columns:
+                labels = new[column.name].dropna()
+                unseen = labels[~labels.isin(series_of(self._data.X, position).unique())]
+                if len(unseen):
+                    example = "" if is_identifying(column) else f" ({examples(unseen.unique())})"
+                    tell(say("predicting.unseen", column=str(column.name), count=len(unseen), example=example))
 
     def predictions(self, model: FittedModel, rows: pd.DataFrame, where: str) -> pd.DataFrame:
         """The rows' identifiers come first, if they have any."""

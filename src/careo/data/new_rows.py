@@ -85,6 +85,11 @@ class Form:
 
 def _as_type(column: "pd.Series[Any]", kind: Any, where: str, is_unused: bool) -> "pd.Series[Any]":
     """A few rows may be typed otherwise than many were: all empty, or with labels that happen to be digits."""
+    if not is_unused and column.dtype.kind == "f" and (infinite := column.isin([np.inf, -np.inf])).any():
+        raise InputError(
+            f"column {quoted(column.name)} is infinite in row {infinite.argmax() + 1} of {where}. Correct it, or "
+            "treat it as missing with --na inf (na= in Python)."
+        )
     if is_unused or (column.dtype == kind and not isinstance(kind, pd.CategoricalDtype)):
         return column
     if isinstance(kind, pd.CategoricalDtype):
