@@ -44,7 +44,7 @@ def test_an_undecided_verdict_is_not_equal_and_comes_with_advice():
 
 
 def test_more_rows_are_advised_only_where_a_modest_number_would_do():
-    assert re.search(r"about [\d,]+ rows would show it", verdict("knn:k=2,3"))
+    assert re.search(r"about [\d,]+ rows would show it", verdict("knn:k=2,4"))
     assert "would show it" not in verdict("ridge:alpha=1,1.1")
 
 

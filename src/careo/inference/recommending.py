@@ -21,7 +21,15 @@ from careo.inference.evidence_kinds import Evidence
 from careo.store.run import RecordedMetric, Run
 
 Reason: TypeAlias = Literal[
-    "best", "simplest", "leader", "within_margin", "only", "unsure", "no_better_than_constant", "no_scores"
+    "best",
+    "simplest",
+    "leader",
+    "within_margin",
+    "only",
+    "unsure",
+    "no_better_than_constant",
+    "no_scores",
+    "already_fitted",
 ]
 
 _MOST_TRIED = 5
@@ -50,6 +58,8 @@ def _choose(run: Run, metric: Metric, margin: float | None) -> Choice:
     found = evidence(run, metric)
     if not found.names:
         return Choice(None, "no_scores")
+    if all(run.models[run.index(name)].already_fitted for name in found.names):
+        return Choice(None, "already_fitted")
     constant = constant_of(run, metric)
     leader = next(filter(constant.is_beaten_by, constant.learners[:_MOST_TRIED]), None)
     if leader is None:
@@ -100,26 +110,28 @@ def _is_tied(found: Evidence, name: str, leader: str) -> bool:
 def regret_of(found: Evidence, name: str) -> float:
     """The most by which any rival could be better. NaN if some gap has no interval.
 
-    Only the gaps to the truly best model matter, so one-sided bounds that hold for so many gaps hold for whichever
-    model is chosen afterwards (as in Hsu's comparisons with the best).
+    Only the gaps to the truly best model matter, so bounds that hold for so many gaps together (Bonferroni) hold for
+    whichever model is chosen afterwards, as in Hsu's comparisons with the best.
     """
     model, bounds = found.names.index(name), [0.0]
     rivals = [rival for rival in range(len(found.names)) if not found.identical(model, rival)]
+    # The whole of ALPHA would do in theory. Half leaves room for gaps between nested models, whose intervals run short.
+    tail = TAIL / max(len(rivals), 1)
     for rival in rivals:
         gap = found.difference(model, rival)
         is_beaten = found.adjusted[model, rival] < ALPHA and found.metric.sign * gap.estimate < 0
-        bounds.append(0.0 if is_beaten else _upper_bound(gap, found.metric, len(rivals)))
+        bounds.append(0.0 if is_beaten else _upper_bound(gap, found.metric, tail))
     # A rival with a few huge losses has a huge interval, but it cannot be better than perfect.
     perfect = found.metric.sign * found.metric.traits.bounds[found.metric.higher_is_better]
-    room = _upper_bound(found.score(model), found.metric, len(rivals)) - perfect
+    room = _upper_bound(found.score(model), found.metric, tail) - perfect
     regret = float(np.max(bounds))
     return max(room, 0.0) if room < regret else regret
 
 
-def _upper_bound(bounds: Bounds | Difference, metric: Metric, count: int) -> float:
-    """The interval's end towards large losses, moved out so that `count` such ends hold together (Bonferroni)."""
+def _upper_bound(bounds: Bounds | Difference, metric: Metric, tail: float) -> float:
+    """The interval's end towards large losses, moved out until only `tail` lies beyond it."""
     estimate, high = _as_loss(bounds, metric)
-    widening = ndtri(min(TAIL, ALPHA / max(count, 1))) / ndtri(TAIL)
+    widening = ndtri(tail) / ndtri(TAIL)
     return float(estimate + widening * (high - estimate))
 
 
@@ -198,7 +210,7 @@ class Constant:
             return False
         gap = difference(run, model, constant, metric)
         if not math.isnan(gap.low):
-            return _upper_bound(gap, metric, len(self.learners)) < 0
+            return _upper_bound(gap, metric, min(TAIL, ALPHA / len(self.learners))) < 0
         perfect = metric.sign * metric.traits.bounds[metric.higher_is_better]
         own, guessed = losses.mean(axis=0) - perfect
         is_clear = math.isinf(perfect) or own <= _CLEAR_SHARE * guessed

@@ -66,6 +66,11 @@ def test_a_stored_run_keeps_its_costs_and_is_refitted_for_others(tmp_path):
         pd.testing.assert_frame_equal(again.summary(), compare("logistic", costs=costs).summary())
 
 
+def test_no_mistake_in_sight_is_no_certainty():
+    _, low, high = compare("lda", X + 50 * CODES[:, None]).interval("lda")
+    assert low == 0 and 2 * 5 / 300 <= high <= 4 * 5 / 300
+
+
 def test_added_models_follow_the_costs():
     wider = compare("logistic").add("lda")
     assert wider.summary().loc["lda", "mean"] == compare("lda").summary()["mean"].item()

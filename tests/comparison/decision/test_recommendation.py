@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -76,6 +77,12 @@ def test_without_intervals_the_leader_comes_with_no_bound():
     choice = compare("linear,knn:k=1", groups=np.arange(200) % 2, cv=None).recommendation()
     assert (choice.model, choice.reason) == ("linear", "unsure")
     assert choice.to_dict()["regret"] is None
+
+
+def test_a_model_that_saw_its_test_rows_is_never_recommended():
+    frozen = {"frozen": FrozenEstimator(KNeighborsRegressor(1).fit(X, Y))}
+    assert compare(frozen).recommendation().reason == "already_fitted"
+    assert compare(frozen | {"line": "linear"}).recommendation().model == "line"
 
 
 def test_scores_alone_are_enough():

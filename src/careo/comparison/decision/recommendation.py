@@ -27,7 +27,7 @@ class Recommendation(Result):
         - "within_margin": it is the simplest that is shown to be within the margin of every rival.
         - "only": it has no rival.
         - "unsure": it scores best, but the splits allow no interval.
-        - "no_better_than_constant" or "no_scores": there is no model.
+        - "no_better_than_constant", "no_scores" or "already_fitted": there is no model.
     regret : float
         The most by which any rival could be better, in the metric's units, at 95% over all rivals. NaN where there
         is no model or no interval.
@@ -45,6 +45,8 @@ class Recommendation(Result):
         if choice.reason == "no_scores":
             key = "verdict.nothing" if self._run.is_defined(metric).any() else "verdict.nothing_to_rank"
             return say(key, metric=say.metric(metric))
+        if choice.reason == "already_fitted":
+            return say("recommendation.already_fitted")
         if choice.model is None:
             return self._against_constant(say)
         found = evidence(self._run, metric)

@@ -22,7 +22,7 @@ from careo.store.run import Run
 
 _MOST_NAMED = 3
 _RATIO_WORTH_SAYING = 1.5
-_MOST_GROWTH = 10
+_MOST_GROWTH = 4
 """A gap that would take more times the data to show is too small to be worth the advice."""
 # A holdout score in the outer quarters of the repeated splits' scores is worth naming.
 _UNUSUAL_PERCENTILE = 25

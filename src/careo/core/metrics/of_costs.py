@@ -26,6 +26,15 @@ def take_cheapest(predictions: Predictions, costs: Floats | None) -> None:
         predictions.value[known] = cheapest(predictions.probability[known], costs)
 
 
+def unseen_cost(sample: Sample, predicted: Array) -> float:
+    """What one row adds to the mean by the dearest mistake that the model could make, but never made here."""
+    costs, size = np.asarray(sample.target.costs), sample.target.n_classes
+    seen = np.bincount(sample.y.astype(np.int64) * size + predicted, sample.weights, size**2).reshape(size, size) > 0
+    possible = np.outer(seen.any(axis=1), seen.any(axis=0))
+    shares = np.bincount(sample.rows, sample.weights) / sample.total
+    return float(costs[possible & ~seen].max(initial=0) * (shares @ shares))
+
+
 def _cost(sample: Sample, predicted: Array) -> Floats:
     assert sample.target.costs is not None
     return sample.target.costs[sample.y, predicted]

@@ -11,6 +11,7 @@ from scipy.special import chdtri
 
 from careo.core.arrays import Floats
 from careo.core.metrics import BuiltInMetric, Sample
+from careo.core.metrics.of_costs import COST, unseen_cost
 from careo.core.predictions import Predictions
 from careo.inference.confidence import TAIL
 
@@ -21,8 +22,10 @@ _SMALLEST_SHARE_OF_VOTES = 1e-8
 
 
 def unseen_loss(metric: BuiltInMetric, sample: Sample, predictions: Predictions, influence: Floats) -> float:
-    """How much worse such rows would make the score. 0 for a bounded loss."""
+    """How much worse such rows would make the score. 0 for a rate, which allows for that itself."""
     predicted = predictions.get(metric.needs)
+    if metric == COST and predicted is not None:
+        return _UNSEEN_ROWS * unseen_cost(sample, predicted)
     if metric.unbounded_loss is None or predicted is None:
         return 0.0
     shares = np.bincount(sample.rows, sample.weights)
