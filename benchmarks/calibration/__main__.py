@@ -15,7 +15,7 @@ FITS_FOR_THE_TRUTH = 200
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
     parser.add_argument("only", nargs="*", help="run only the cells whose names contain one of these")
-    parser.add_argument("--datasets", type=int, default=500, help="data sets a cell; dear cells get fewer")
+    parser.add_argument("--datasets", type=int, default=400, help="data sets a cell; dear cells get fewer")
     parser.add_argument("--tuning", action="store_true", help="the cells on which the constants were chosen")
     parser.add_argument("--keep", type=Path, help="a JSON file of finished cells, from which to resume")
     options = parser.parse_args()
@@ -30,7 +30,7 @@ def main():
 
     def wanted(cells):
         named = [cell for cell in cells if not options.only or any(part in cell.key for part in options.only)]
-        return [(cell, options.datasets // cell.cost) for cell in named if getattr(cell.world, "is_there", True)]
+        return [(cell, round(options.datasets / cell.cost)) for cell in named if getattr(cell.world, "is_there", True)]
 
     def coverage(title, cells, method="auto"):
         columns = ["score", "gap", "ratio", "textbook", "width", "gap_width", "power"]

@@ -27,7 +27,7 @@ from benchmarks.calibration.worlds import (
     task_of,
 )
 
-_SERIES = 2
+_SERIES = 3
 """Raised whenever the method changes in answer to a reported cell, so that the report rests on fresh data sets."""
 
 
@@ -39,7 +39,7 @@ class Cell:
     models: dict
     metrics: tuple
     cv: object = None
-    cost: int = 1
+    cost: float = 1
     """A dear cell gets so many times fewer data sets."""
 
     @property
@@ -82,13 +82,13 @@ def penalties(*alphas):
     return {"linear": LinearRegression(), **{f"ridge {alpha}": Ridge(alpha) for alpha in alphas}}
 
 
-def logistics(*penalties):
-    return {f"logistic {penalty}": Logistic(penalty=penalty) for penalty in penalties}
-
-
 def lines(k):
     one_column = Blinkered(width=1, nearest=False, classes=False)
     return {"one column": one_column, "linear": LinearRegression(), f"{k}-NN": KNeighborsRegressor(k)}
+
+
+def logistics(*inverse_penalties):
+    return built_in(*(f"logistic:C={each}" for each in inverse_penalties))
 
 
 def built_in(*specs):
@@ -111,6 +111,7 @@ OF_CLASSES = (*CHANCES, "error", "f1")
 ENSEMBLES = ("forest", "boosting")
 FINDING = ("auc", "f1", "average_precision")
 LDA = {"LDA": LinearDiscriminantAnalysis()}
+LOGISTIC = {"logistic": Logistic()}
 LASSOS = {"lasso 0.01": Lasso(0.01), "lasso 0.03": Lasso(0.03)}
 WINE, DEFAULTS = Table("winequality-red.csv", "alcohol"), Table("Default.csv", "default")
 CHURN = Table("Telco-Customer-Churn.csv", "Churn", ("tenure", "MonthlyCharges", "Contract", "InternetService"))
@@ -141,10 +142,16 @@ TUNING = [
     Cell("penalties", Surface(4), 150, penalties(1, 5, 30), SIZES),
     Cell("penalties, 15 features", Surface(15, 0.3), 120, penalties(0.5, 1, 10), SIZES),
     Cell("penalties, weak signal", WeakTerm(2, 200, 6, 0.15), 200, penalties(1, 20, 60), ("mse", "r2")),
-    Cell("penalties, logistic", Gaussians(0.6, 6), 250, logistics(0.1, 1, 4), CHANCES[:2]),
+    Cell(
+        "penalties, logistic",
+        Gaussians(0.6, 6),
+        250,
+        logistics(10, 1, 0.25),
+        CHANCES[:2],
+    ),
     Cell("penalties, lasso", Surface(8, 0.3), 150, penalties(5) | LASSOS, SIZES),
     Cell("close k-NN", Surface(3), 300, {f"{k}-NN": KNeighborsRegressor(k) for k in (30, 31, 36)}, SIZES),
-    Cell("3% positives", Gaussians(1, 4, RAREST), 700, logistics(1) | voters(5, 15), FINDING),
+    Cell("3% positives", Gaussians(1, 4, RAREST), 700, LOGISTIC | voters(5, 15), FINDING),
     Cell("3% positives", Gaussians(1.3, 4, RAREST), 900, LDA | classifiers(5), FINDING),
     Cell("3% positives", Gaussians(0.8, 4, RAREST), 600, LDA | voters(1, 5), FINDING),
     Cell("4% positives", Gaussians(1.2, 3, (0.96, 0.04), stretch=1.5), 400, densities(), FINDING),
@@ -214,12 +221,12 @@ ONE_WEAK_TERM = [
 CLOSE_PENALTIES = [
     Cell("least squares, ridge 1", Surface(6, 0.3), 100, penalties(1), (*SIZES, "r2")),
     Cell("least squares, ridge 1 and 3", Surface(10, 0.3), 500, penalties(1, 3), SIZES),
-    Cell("logistic, penalty 0.5 and 1", Gaussians(0.8, 5), 400, logistics(0.5, 1), CHANCES[:2]),
+    Cell("logistic, C 2 and 1", Gaussians(0.8, 5), 400, logistics(2, 1), CHANCES[:2]),
     Cell("least squares, lasso 0.01 and 0.03", Surface(6, 0.3), 250, penalties() | LASSOS, ("mse",)),
 ]
 
 FEW_POSITIVES = [
-    Cell("3% positives", Gaussians(1.1, 5, RAREST), 1000, LDA | logistics(1) | voters(5), FINDING),
+    Cell("3% positives", Gaussians(1.1, 5, RAREST), 1000, LDA | LOGISTIC | voters(5), FINDING),
     Cell("3% positives, two densities", Gaussians(1.2, 4, RAREST, stretch=1.5), 500, densities(), FINDING),
 ]
 
@@ -293,4 +300,4 @@ EQUALS = [
     Cell("twenty linear, numbers", Echoes(40), 200, equals(20, nearest=False, classes=False), ("mse",), 10),
 ]
 
-POWER = Cell("linear against 3-NN", Gaussians(1), 500, classifiers(3), ("error",))
+POWER = Cell("linear against 3-NN", Gaussians(1), 500, classifiers(3), ("error",), cost=0.4)

@@ -32,14 +32,14 @@ class Blinkered(BaseEstimator):
 
 
 class Logistic(ClassifierMixin, BaseEstimator):
-    """Logistic regression on the first `width` columns, with a ridge penalty, by Newton's method."""
+    """Logistic regression on the first `width` columns, with scikit-learn's default penalty, by Newton's method."""
 
-    def __init__(self, width=None, penalty=1.0):
-        self.width, self.penalty = width, penalty
+    def __init__(self, width=None):
+        self.width = width
 
     def fit(self, X, y):
         design = self._design(X)
-        penalties = np.append(np.full(design.shape[1] - 1, self.penalty), 1e-6)
+        penalties = np.append(np.ones(design.shape[1] - 1), 1e-6)
         self.classes_, self.coef_ = np.arange(2), np.zeros(design.shape[1])
         for _ in range(25):
             p = expit(design @ self.coef_)

@@ -7,7 +7,7 @@ from sklearn import metrics
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from benchmarks.calibration.worlds import task_of
+from benchmarks.calibration.worlds import Surface, task_of
 from careo.data.intake import make_dataset
 from careo.models.candidates import make_candidates
 
@@ -41,7 +41,11 @@ def expected_scores(cell, n_train, rng, fits):
         sets = [cell.world(rng, n_train) for _ in range(together)]
         for train in sets:
             test = {key: np.concatenate([each[key] for each in sets if each is not train]) for key in train}
-            scores.append([_scores(model, cell.metrics, train, test) for model in cell.models.values()])
+            found = np.array([_scores(model, cell.metrics, train, test) for model in cell.models.values()])
+            if isinstance(cell.world, Surface):
+                # Even a million rows would mostly understate the MSE of t noise.
+                found[:, [metric == "mse" for metric in cell.metrics]] -= cell.world.luck_of_the_noise(test)
+            scores.append(found)
     return np.mean(scores, axis=0).T
 
 

@@ -54,6 +54,13 @@ class Surface:
         weights = {"sample_weight": rng.choice([1.0, 4.0], n, p=[0.8, 0.2])} if self.weighted else {}
         return {"X": X, "y": _signal(X, self.bend) + noise, **weights}
 
+    def luck_of_the_noise(self, data):
+        """How much the mean squared noise of these rows exceeds its expectation, where the tails are heavy."""
+        expected = {"t3": 3, "t5": 5 / 3}.get(self.noise)
+        if expected is None:
+            return 0.0
+        return np.mean((data["y"] - _signal(data["X"], self.bend)) ** 2) - expected
+
 
 @dataclass(frozen=True)
 class WeakTerm:

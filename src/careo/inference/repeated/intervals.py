@@ -48,7 +48,7 @@ class RepeatedSplits:
         spread = self._spread
         gap, pooled = float(spread.means[a] - spread.means[b]), float(spread.pooled[a] - spread.pooled[b])
         reach = float(critical_t(freedom)) * math.sqrt(variance)
-        low, high = min(gap, pooled) - reach, max(gap, pooled) + reach
+        low, high = min(gap, pooled) - reach * self._for_skew[b, a], max(gap, pooled) + reach * self._for_skew[a, b]
         if self._step:
             least, most = self._metric.traits.bounds
             low, high = max(low, float(least - most)), min(high, float(most - least))
@@ -56,12 +56,12 @@ class RepeatedSplits:
             if self._sure_ratios[worse, better] > 1:
                 sure = float((self._sure_ratios[worse, better] - 1) * self._ceilings[better])
                 low, high = (max(low, sure), high) if gap > 0 else (low, min(high, -sure))
-        return Bounds(gap, low, high, float(self._p_values((a, b), variance, freedom)))
+        return Bounds(gap, float(low), float(high), float(self._p_values((a, b), variance, freedom)))
 
     def ratio(self, a: int, b: int) -> tuple[float, float]:
         spread, (variance, freedom) = self._spread, self.variances.of_gaps
         own = self.variances.for_ratio(a, b)
-        critical = float(critical_t(freedom[a, b]))
+        critical = float(critical_t(freedom[a, b]) * self._for_skew_towards_zero[a, b])
         ends = [
             end
             for means in (spread.means, spread.pooled)
@@ -104,11 +104,24 @@ class RepeatedSplits:
         return self._spread.by_units * LEAST_FOR_A_GAP
 
     def _p_values(self, pairs: tuple[int, int] | EllipsisType, variance: Any, freedom: Any) -> Floats:
-        least = self._smaller_gaps[pairs]
+        least = self._smaller_gaps[pairs] / self._for_skew_towards_zero[pairs]
         with np.errstate(divide="ignore", invalid="ignore"):
             by_t = np.where(least > 0, 2 * stdtr(freedom, -least / np.sqrt(variance)), 1.0)
             sure = np.maximum(self._sure_ratios[pairs], self._sure_ratios.T[pairs])
             return np.minimum(by_t, np.where(sure > 1, 2 * TAIL / sure, 1))
+
+    @cached_property
+    def _for_skew(self) -> Floats:
+        """How much further each gap's upper end reaches. A sample that lacks the long tail has too low a variance too.
+
+        This is the first term of the Edgeworth expansion of a t statistic. The short side is left as it is.
+        """
+        z = critical_t(np.inf)
+        return 1 + np.maximum(self._spread.skewness_of_gaps, 0) * (2 * z**2 + 1) / (6 * z) * (not self._step)
+
+    @cached_property
+    def _for_skew_towards_zero(self) -> Floats:
+        return np.where(np.less.outer(self._spread.means, self._spread.means), self._for_skew, self._for_skew.T)
 
     @cached_property
     def _smaller_gaps(self) -> Floats:
@@ -160,7 +173,11 @@ class RepeatedSplits:
         # A model that finds next to no row of the rare class shows no variance. Two such rows stand for it.
         one_row = self._step if traits.ranks else float(self.variances.true_positive_step(centre))
         high = max(high, wilson(rate, 0, max(step, 2 * one_row / span), critical)[1])
-        return least + span * low, least + span * high
+        low, high = least + span * low, least + span * high
+        if least < 0 <= centre:
+            # Above chance, an agreement such as kappa grows with the true positives, as F1 does.
+            high = max(high, wilson(centre, variance, self._step, critical)[1])
+        return low, high
 
     @cached_property
     def _own(self) -> tuple[Floats, Floats, Floats]:

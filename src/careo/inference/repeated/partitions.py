@@ -8,6 +8,7 @@ from careo.inference.units import bundled, stretches
 
 # More than 20 waves would narrow an interval by 6% at most, and be blind to seasons and other slow swings.
 _FEWEST_WAVES, _MOST_WAVES = 3, 20
+_ROUNDING = 1e-7
 
 
 class Partition:
@@ -31,6 +32,17 @@ class Partition:
         squares = np.square(totals)
         shares = squares / np.maximum(squares.sum(axis=1, keepdims=True), np.finfo(float).tiny)
         return np.vecdot(shares, shares) - 3 / self.count
+
+    def skewness_of_gaps(self, totals: Floats) -> Floats:
+        """Models by models: of the first one's mean minus the second's."""
+        # Cubes of a huge loss would overflow.
+        totals = totals / max(float(np.median(np.abs(totals).max(axis=1))), np.finfo(float).tiny ** 0.25)
+        squares, cubes = totals @ totals.T, np.square(totals) @ totals.T
+        variances = np.add.outer(squares.diagonal(), squares.diagonal())
+        third = np.subtract.outer(cubes.diagonal(), cubes.diagonal()) - 3 * (cubes - cubes.T)
+        # For models that are all but the same, the subtractions leave only rounding.
+        second = np.maximum(variances - 2 * squares, _ROUNDING * variances)
+        return np.clip(third / np.maximum(second**1.5, np.finfo(float).tiny), -1, 1)
 
     def autocorrelation(self, totals: Floats) -> Floats:
         return np.zeros(len(totals))

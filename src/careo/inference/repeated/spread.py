@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from careo.core.arrays import Array, Bools, Floats, Ints
+from careo.core.candidate import ModelInfo
 from careo.core.metrics import BuiltInMetric, Metric, Sample
+from careo.core.model_kinds import LEAST_SQUARES, final_step, setting
 from careo.core.predictions import Predictions
 from careo.core.threads import in_threads, threads_for
 from careo.inference.repeated.class_mix import ClassMix
@@ -18,6 +20,8 @@ from careo.inference.units import Dependence
 from careo.store.run import Run
 
 _JACKKNIFE_BLOCKS = 30
+_SMOOTH_MODELS = (*LEAST_SQUARES, "Ridge", "RidgeClassifier", "LogisticRegression", "LogisticRegressionByNewton")
+_SELECTORS = ("Select", "RFE", "SequentialFeatureSelector", "GenericUnivariateSelect")
 # Where it cannot be measured, instability is taken to be that of one nearest neighbour. In time order it does not
 # count: no row is predicted by a fit that a later row has moved.
 _ASSUMED_INSTABILITY = {"rows": 1.2, "groups": 1.6, "time": 0.0, "groups_and_time": 1.6}
@@ -46,6 +50,8 @@ class Spread:
     """1 for a classifier that never names the rarest class, 0 if it does so as often as that class occurs."""
     kurtosis: Floats
     """Excess kurtosis of each mean: near 1 if one unit holds all its variance, near 0 if many share it."""
+    skewness_of_gaps: Floats
+    """0 where it is not measured."""
     n_rows: float
     """How many rows the test sets amount to."""
     rarest_share: float
@@ -55,7 +61,7 @@ class Spread:
     by_refitting: Floats
     """The part of the covariance that comes from how each row's loss varies between fits. NaN if not measured."""
     by_training_scores: Floats
-    """Covariance of the training scores over fresh data, by a jackknife over the splits. NaN without them."""
+    """Covariance of the training scores over fresh data, by a jackknife over the splits. NaN unless smooth."""
     training_means: Floats
     n_units: float
     """How many independent units the test sets amount to."""
@@ -87,6 +93,7 @@ class Spread:
             "pooled_across_fits": stored["pooled"],
             "rare_class_shortfall": stored.get("timidity"),
             "by_splits_alone": np.zeros(n_models),
+            "skewness_of_gaps": np.zeros_like(unknown),
             "by_refitting": unknown,
             "by_training_scores": unknown,
             "training_means": unknown[0],
@@ -179,6 +186,7 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
     tested, built_in = OutOfFold(run, metric), isinstance(metric, BuiltInMetric)
     columns = [run.index(name) for name in names]
     scores, training_scores = (run.scores(metric, side)[:, columns] for side in ("test", "train"))
+    training_scores[:, [not _is_smooth(run.models[column]) for column in columns]] = np.nan
     reader = _Reader(tested, dependence)
     by_model, *figures = zip(*in_threads(reader, names, threads_for(len(tested.rows)) if built_in else 1), strict=True)
     read = _Reading([np.array(each) for each in zip(*by_model, strict=True)], *map(np.array, figures))
@@ -210,6 +218,7 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
         is_trusted = np.isfinite(pooled) & reader.trusts_pooled & ~by_splits_alone
         return np.where(is_trusted, pooled, means) - read.class_mix_bias
 
+    has_many_units = built_in and dependence.kind == "rows"
     train_to_test = 1 / run.plan.test_to_train_ratio
     return Spread(
         means=means,
@@ -222,6 +231,7 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
         instability=np.nan_to_num(instability, nan=assumed),
         rare_class_shortfall=read.rare_class_shortfall,
         kurtosis=np.where(by_splits_alone, 0, partitions[0].kurtosis(totals[0])),
+        skewness_of_gaps=partitions[0].skewness_of_gaps(totals[0]) if has_many_units else np.zeros_like(by_units),
         n_rows=tested.n_rows,
         rarest_share=_rarest_share(tested),
         by_splits_alone=by_splits_alone.astype(float),
@@ -237,6 +247,16 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
         unseen_loss=read.unseen_loss,
         group_factor=read.group_factor,
     )
+
+
+def _is_smooth(model: ModelInfo) -> bool:
+    """Whether it is known to change smoothly with its rows, so that the fits at hand show how others would differ.
+
+    A lasso that keeps every column in this sample gives no sign that it would drop one in the next.
+    """
+    is_sparse = setting(model, "l1_ratio") or setting(model, "penalty") == "l1" or setting(model, "positive")
+    selects = any(step.startswith(_SELECTORS) for step in model.steps)
+    return final_step(model) in _SMOOTH_MODELS and not is_sparse and not selects
 
 
 def _covariance(scores: Floats) -> Floats:

@@ -17,6 +17,7 @@ from careo.inference.confidence import TAIL
 
 _UNSEEN_ROWS = -math.log(TAIL)
 _KURTOSIS_OF_NORMAL_ERRORS = 3
+_FOR_A_SMALL_SAMPLE = 4
 # A probability that reaches 0 by underflow passes through values below this on the way. A share of votes does not.
 _SMALLEST_SHARE_OF_VOTES = 1e-8
 
@@ -42,8 +43,12 @@ def unseen_loss(metric: BuiltInMetric, sample: Sample, predictions: Predictions,
     if not mean > 0:
         return 0.0
     excess_kurtosis = shares @ np.square(of_rows / mean) - _KURTOSIS_OF_NORMAL_ERRORS
-    # Normal errors hide nothing. The heavier the tails, the more rows like the worst one may be missing.
-    rows = np.clip(_UNSEEN_ROWS * excess_kurtosis, 0, _UNSEEN_ROWS)
+    its_standard_error = math.sqrt(24 * (shares @ shares))
+    # Normal errors hide nothing. With heavier tails, rows like the worst one may be missing.
+    rows = _UNSEEN_ROWS * np.clip(excess_kurtosis / its_standard_error, 0, 1)
+    if metric.from_mse:
+        # In a small sample the worst row is far short of those that are missing, and more so when squared.
+        rows *= 1 + _FOR_A_SMALL_SAMPLE * its_standard_error
     return float(rows * np.bincount(sample.rows, metric.sign * influence).max())
 
 

@@ -57,7 +57,7 @@ class Variances:
         """Each gap's variance and degrees of freedom."""
         by_units = np.maximum.reduce(
             [
-                self._gaps * self._gap_allowance + self.unseen_disagreements,
+                self._gaps * self._gap_allowance + (self.unseen_disagreements if self.step else self._split_noise),
                 self._of_one_true_positive,
                 self._floor,
             ]
@@ -136,7 +136,9 @@ class Variances:
             for_class_mix = 1 + (for_class_mix - 1) * min(rare_rows / _ROWS_OF_A_RARE_CLASS, 1)
         else:
             for_training = np.maximum(for_training, LEAST_FOR_A_GAP)
-        return np.maximum(for_training * for_class_mix, 1 + _FOR_A_RARE_CLASS * self._imbalance)
+        counts_errors = counts_labels and not self._metric.traits.by_class
+        least = 1 + _FOR_A_RARE_CLASS * self._imbalance if counts_errors else LEAST_FOR_A_GAP
+        return np.maximum(for_training * for_class_mix, least)
 
     @cached_property
     def _floor(self) -> Floats:
@@ -155,10 +157,8 @@ class Variances:
         floor *= (critical_t(np.inf) / critical_t(spread.unit_freedom)) ** 2
         # Models that differ by far less than a parameter, as close penalties do, have no such term.
         floor *= _unless_far_below(by_refitting, one_parameter)
-        # Nor do those whose gap on the training rows barely moves, though a lasso may still drop a column.
-        reduced = floor * _unless_far_below(self._gaps_in_training, self._gaps)
-        least = np.minimum(floor, by_refitting * is_measured)
-        return np.where(self._training_scores_tell, np.maximum(reduced, least), floor)
+        # Nor do those whose gap on the training rows barely moves.
+        return floor * np.where(self._training_scores_tell, _unless_far_below(self._gaps_in_training, self._gaps), 1)
 
     @cached_property
     def of_one_parameter(self) -> Floats:
@@ -174,7 +174,7 @@ class Variances:
 
     @cached_property
     def _of_close_models(self) -> Floats:
-        """A second estimate for close, stable models; infinite for other pairs.
+        """A second estimate for close, smooth models; infinite for other pairs.
 
         A row that favours the smaller penalty as test data favours the larger one as training data, and the two effects
         nearly cancel. Training scores show their sum. The gap is the training scores' gap plus a gap in optimism.
@@ -183,10 +183,8 @@ class Variances:
         applies = self._training_scores_tell & np.isfinite(self._gaps_by_refitting) & (self._apart < _CLOSE)
         if self.step or not applies.any():
             return np.full_like(self._gaps, np.inf)
-        # The luck of the split enters twice: in the row that is tested, and in the rows that its fit lacks.
-        split_noise = 2 * self._gaps_by_refitting / (spread.train_to_test * spread.tests_of_a_row)
         # Random splits test some rows more than others, and then train on them less: that part does not cancel.
-        split_noise += self._gaps * spread.unevenness
+        split_noise = 2 * self._split_noise + self._gaps * spread.unevenness
         # Optimism is a mean of losses times leverages, so it is at least as uncertain, for its size, as a loss is.
         optimism = spread.means - spread.training_means
         of_optimism = 4 * np.subtract.outer(optimism, optimism) ** 2 * share(self._both, self._both_losses**2)
@@ -194,9 +192,18 @@ class Variances:
         variance = LEAST_FOR_A_GAP * self._gaps_in_training + 2 * (split_noise + of_optimism)
         return np.where(applies, np.maximum(variance, self._floor), np.inf)
 
+    @property
+    def _split_noise(self) -> Floats:
+        """What the luck of the split leaves in the rows' mean losses; 0 if not measured.
+
+        It moves a gap twice as much: when two rows share a fold, each is missing from the other's fit.
+        """
+        spread = self._spread
+        return np.nan_to_num(self._gaps_by_refitting) / max(spread.train_to_test * spread.tests_of_a_row, 1)
+
     @cached_property
     def _training_scores_tell(self) -> Bools:
-        """Not those of a model that fits any training rows about as well, as a forest does."""
+        """Not those of a model that fits any training rows about as well, as one with more columns than rows does."""
         follows_the_rows = self._spread.by_training_scores.diagonal() > _FAR_BELOW * self._own
         return np.outer(follows_the_rows, follows_the_rows)
 
