@@ -43,12 +43,13 @@ def unseen_loss(metric: BuiltInMetric, sample: Sample, predictions: Predictions,
     if not mean > 0:
         return 0.0
     excess_kurtosis = shares @ np.square(of_rows / mean) - _KURTOSIS_OF_NORMAL_ERRORS
-    its_standard_error = math.sqrt(24 * (shares @ shares))
     # Normal errors hide nothing. With heavier tails, rows like the worst one may be missing.
-    rows = _UNSEEN_ROWS * np.clip(excess_kurtosis / its_standard_error, 0, 1)
+    rows = _UNSEEN_ROWS * np.clip(excess_kurtosis, 0, 1)
     if metric.from_mse:
-        # In a small sample the worst row is far short of those that are missing, and more so when squared.
-        rows *= 1 + _FOR_A_SMALL_SAMPLE * its_standard_error
+        # Squared, they weigh far more: any sign of them counts, and a small sample's worst row falls far short of them.
+        standard_error = math.sqrt(24 * (shares @ shares))
+        rows = _UNSEEN_ROWS * np.clip(excess_kurtosis / standard_error, 0, 1)
+        rows *= 1 + _FOR_A_SMALL_SAMPLE * standard_error
     return float(rows * np.bincount(sample.rows, metric.sign * influence).max())
 
 
