@@ -87,3 +87,25 @@ def test_small_results_show_few_digits():
 def test_spanish_names_findings_in_spanish_and_explain_knows_those_names(cli):
     assert "Sobreajuste (overfitting)" in cli("explain", "--lang", "es").out
     assert cli("explain", "grupos ocultos", "--lang", "es").out == cli("explain", "hidden-groups", "--lang", "es").out
+
+
+def test_a_perfect_fit_shows_zero_wherever_it_is_shown(in_full):
+    data = X[:80, :2], 2 * X[:80, 0] + 1
+    result = careo.compare("linear,ridge:alpha=0", *data, cv=5, findings=False)
+    analyses = [
+        each("linear", *data, findings=False) for each in (careo.bias_variance, careo.optimism, careo.learning_curve)
+    ]
+    for each in (result, careo.gate(result, new="linear", old="ridge(alpha=0)"), *analyses):
+        assert not re.search(r"\de-[1-9]\d", in_full(each)), type(each)
+
+
+def test_an_analysis_names_its_data_explains_its_figures_and_ends_in_a_next_step():
+    table = pd.DataFrame({"x": X[:100, 0], "price": X[:100, 0] ** 2 + X[:100, 1]})
+    for analyse in (careo.bias_variance, careo.optimism, careo.learning_curve):
+        result = analyse("poly:degree=1..3", table, "price", findings=False)
+        document = result._document(Translator())
+        assert "100 rows, predicting price" in words(result) and document.title.endswith("price")
+        assert document.sections[-1].title == "Next steps"
+        readings = [chart.reading for chart in document.charts()]
+        assert not any(part.text in readings for part in document.sections[0].parts)
+        assert any("two standard errors" in reading for reading in readings)

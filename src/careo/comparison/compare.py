@@ -29,6 +29,7 @@ from careo.data.plans.choose import MonteCarlo, make_plan
 from careo.engines.fit_params import noting_params
 from careo.execution.experiment import Experiment, Workers
 from careo.execution.schedule import Steering, execute
+from careo.findings.document import label_of
 from careo.findings.early import EarlyFindings
 from careo.inference.stopping import contenders, race_stops, settled
 from careo.models.candidates import make_candidates, task_of
@@ -212,7 +213,8 @@ def compare(
 def _tell_early_findings(experiment: Experiment) -> None:
     early, progress = EarlyFindings(experiment), experiment.workers.progress
     for finding in early.findings:
-        progress.tell(Note("running.early", {"code": finding.code, "message": early.message(finding, progress.say)}))
+        label, message = label_of(finding.code, progress.say), early.message(finding, progress.say)
+        progress.tell(Note("running.early", {"code": label, "message": message}))
 
 
 @dataclass(frozen=True)

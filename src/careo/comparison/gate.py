@@ -12,7 +12,7 @@ import numpy as np
 from careo.comparison.report.details import method_references, method_sentences
 from careo.comparison.report.verdict import scope_of
 from careo.comparison.result import Comparison, run_of
-from careo.comparison.units import gap_text
+from careo.comparison.units import beyond_rounding, gap_text, score_text
 from careo.core.errors import InputError
 from careo.core.metrics import Metric
 from careo.findings.document import finding_fields, headline_paragraphs
@@ -240,14 +240,20 @@ def _figures(run: Run, gap: Difference, metric: Metric, say: Translator) -> Tabl
     def interval(word: Callable[[float], str], low: float, high: float) -> str:
         return say("common.range", low=word(low), high=word(high)) if math.isfinite(low) else MISSING
 
-    score = partial(say.score, metric=metric, precision=precision)
+    score = partial(score_text, run=run, metric=metric, precision=precision, say=say)
     rows = [
         [say(f"gate.{role}", model=row.name), score(row.mean), interval(score, row.low, row.high)]
         for role, row in (("new", by_name[gap.a]), ("old", by_name[gap.b]))
     ]
+    estimate, low, high = (beyond_rounding(each, run, metric) for each in (gap.estimate, gap.low, gap.high))
     points = partial(gap_text, metric=metric, precision=precision, say=say)
-    rows.append([say("gate.gap"), points(gap.estimate), interval(partial(points, unit=False), gap.low, gap.high)])
-    return Table([say("comparison.model"), say.metric(metric), say("comparison.interval")], rows)
+    rows.append([say("gate.gap"), points(estimate), interval(partial(points, unit=False), low, high)])
+    spelled = (
+        []
+        if say.metric_in_full(metric) == say.metric(metric)
+        else [say("gate.metric", metric=say.metric_in_full(metric))]
+    )
+    return Table([say("comparison.model"), say.metric(metric), say("comparison.interval")], rows, footnotes=spelled)
 
 
 def _draw(gap: Difference, metric: Metric, margin: float | None, say: Translator, figure: "Figure") -> None:

@@ -394,7 +394,7 @@ class Comparison(Result):
             warnings.warn(
                 "this fits the comparison as asked, which has a critical flaw. See result.repaired.fit().", stacklevel=2
             )
-        return fit_named(self._model(model), self._experiment, threshold)
+        return fit_named(self._model(model, or_closest=False), self._experiment, threshold)
 
     def threshold(self, model: str | None = None, metric: str | Metric | None = None) -> Threshold:
         """Find where to cut a model's probabilities between two classes.
@@ -402,7 +402,7 @@ class Comparison(Result):
         Parameters
         ----------
         model : str, optional
-            The model's name; by default the recommended one.
+            The model's name; by default the recommended one, or the leader if there is none.
         metric : str, optional
             A built-in metric of labels, such as "f1" or "cost". By default the deciding one if it is such a metric,
             else balanced accuracy.
@@ -474,7 +474,7 @@ class Comparison(Result):
         Parameters
         ----------
         model : str, optional
-            The model's name; by default the recommended one.
+            The model's name; by default the recommended one, or the leader if there is none.
 
         Returns
         -------
@@ -490,7 +490,7 @@ class Comparison(Result):
         Parameters
         ----------
         model : str, optional
-            The model's name; by default the recommended one.
+            The model's name; by default the recommended one, or the leader if there is none.
 
         Returns
         -------
@@ -868,14 +868,15 @@ class Comparison(Result):
     def _data(self) -> Dataset | None:
         return self._experiment.data if self._experiment else None
 
-    def _model(self, model: str | None) -> str:
-        """The one named, else the recommended one."""
+    def _model(self, model: str | None, *, or_closest: bool = True) -> str:
+        """The one named, else the recommended one. The leader is worth a look even where it is not worth using."""
         if model is not None:
             return self._run.names[self._run.index(model)]
         choice = self.recommendation()
-        if choice.model is None:
+        model = choice._closest if or_closest else choice.model
+        if model is None:
             raise InputError(f"no model is recommended, so name one. {choice._sentences(Translator())}")
-        return choice.model
+        return model
 
     def _guaranteed(self) -> list[str]:
         """The models that fit their training rows by construction. They are marked even where findings are off."""

@@ -37,6 +37,12 @@ def score_text(value: float | None, run: Run, metric: Metric, precision: float |
     return say.score(value, metric, precision)
 
 
+def beyond_rounding(gap: float, run: Run, metric: Metric) -> float:
+    """0 for a gap or a spread that is no larger than a perfect fit's rounding error."""
+    best = metric.traits.bounds[metric.higher_is_better]
+    return 0.0 if is_perfect(best + metric.sign * abs(gap), run, metric) else gap
+
+
 def is_perfect(score: float, run: Run, metric: Metric) -> bool:
     if not math.isfinite(score) or not run.origin.has_target:
         return False

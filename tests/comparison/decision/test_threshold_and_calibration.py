@@ -59,6 +59,13 @@ def test_the_fitted_model_takes_the_threshold_also_on_decision_values():
         assert (model.predict(X) == ((values[:, 1] if values.ndim == 2 else values) >= value)).all()
 
 
+def test_a_rare_class_gets_a_threshold_though_no_model_beats_the_constant_on_error():
+    X, y = make_classification(400, n_features=5, weights=[0.95], class_sep=0.6, random_state=0)
+    result = compare("baseline,logistic", X, y)
+    assert result.recommendation().model is None
+    assert result.threshold(metric="balanced_accuracy").model == "logistic"
+
+
 def test_what_has_no_threshold_is_refused():
     for metric in ("auc", "recall", "precision"):
         with pytest.raises(careo.InputError, match="cannot choose a threshold"):

@@ -59,7 +59,7 @@ def _verdict(ranking: Ranking, metric: Metric, say: Translator) -> list[Paragrap
         lines.append(Paragraph(say("across.beaten", models=say.listing(beaten, 5), count=len(beaten))))
     if n < ranking.fewest_datasets:
         lines.append(Paragraph(say("across.too_few", needed=ranking.fewest_datasets, count=len(ranks)), "warning"))
-    direction = say("outside.higher" if metric.higher_is_better else "outside.lower", metric=say.metric(metric))
+    direction = say("outside.higher" if metric.higher_is_better else "outside.lower", metric=say.metric_in_full(metric))
     scope = say("across.scope") if isinstance(metric, BuiltInMetric) else f"{say('across.scope')} {direction}"
     return [*lines, Paragraph(scope, "aside")]
 

@@ -29,7 +29,7 @@ _NOTABLE_SHARE = 0.1
 def bias_variance_document(own: Decomposed, curves: Sequence[UCurve], say: Translator) -> Document:
     terms, log, metric = own.terms, own.log, own.loss.metric
     losses = terms.loss.value
-    best, figures = int(np.nanargmin(losses)), figures_for(losses, metric, say)
+    best, figures = int(np.nanargmin(losses)), figures_for(losses, metric, say, own.loss.rounding)
     reading = say(
         "bias_variance.reading",
         model=log.names[best],
@@ -62,7 +62,7 @@ def bias_variance_document(own: Decomposed, curves: Sequence[UCurve], say: Trans
 
 def next_step(own: Decomposed) -> tuple[str, str]:
     best = int(np.nanargmin(own.terms.loss.value))
-    if own.terms.variance.value[best] > _NOTABLE_SHARE * own.terms.loss.value[best]:
+    if own.terms.variance.value[best] > max(_NOTABLE_SHARE * own.terms.loss.value[best], own.loss.rounding):
         return "analysis.next.rows", "learning-curve"
     return "analysis.next.choose", "compare"
 

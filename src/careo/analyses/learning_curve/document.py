@@ -22,7 +22,7 @@ _MOST_CURVES = 6
 
 def learning_curve_document(own: Learned, say: Translator) -> Document:
     log, last, metric = own.log, own.steps[-1], own.loss.metric
-    best, figures = int(np.nanargmin(last.loss.value)), figures_for(last.loss.value, metric, say)
+    best, figures = int(np.nanargmin(last.loss.value)), figures_for(last.loss.value, metric, say, own.loss.rounding)
     reading = say(
         f"learning_curve.reading.{own.outlook(best)}",
         model=log.names[best],

@@ -9,7 +9,7 @@ import numpy as np
 from careo.analyses.optimism.resampling import NoiseSource, covariance_penalty, fit_to_targets, point632_plus
 from careo.analyses.optimism.smoothers import Hat, hat_of
 from careo.analyses.shared.estimate import Estimate
-from careo.analyses.shared.losses import Loss
+from careo.analyses.shared.losses import Loss, rounding_in
 from careo.analyses.shared.rounds import RoundAverager
 from careo.analyses.shared.runner import FitLog, completed_rounds, running
 from careo.core.arrays import Array, Bools, Floats
@@ -122,7 +122,8 @@ def _noise(test: Floats, apparent: Floats, hats: dict[int, Hat], log: FitLog, ru
         if hat.residual_freedom(n_rows) >= _LEAST_FREEDOM * n_rows:
             estimates.append((apparent[model] * n_rows / hat.residual_freedom(n_rows), model))
     noise, model = min(estimates)
-    log.notes.append(Note("optimism.noise_from", {"noise": float(noise), "model": run.names[model]}))
+    shown = float(noise) if noise > rounding_in(run.target.y) else 0
+    log.notes.append(Note("optimism.noise_from", {"noise": shown, "model": run.names[model]}))
     return float(noise)
 
 

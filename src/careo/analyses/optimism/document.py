@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def optimism_document(own: Measured, curves: Sequence[UCurve], say: Translator) -> Document:
     log, tests = own.log, own.test.value
     best, widest = int(np.nanargmin(tests)), int(np.nanargmax(own.gap.value))
-    figures = figures_for(tests, own.loss.metric, say)
+    figures = figures_for(tests, own.loss.metric, say, own.loss.rounding)
 
     def about(key: str, model: int) -> str:
         test, train, gap = figures(tests[model]), figures(own.train.value[model]), figures.with_se(own.gap[model])

@@ -41,8 +41,12 @@ class Figures:
     say: Translator
     metric: Metric
     precision: float
+    rounding: float = 0.0
+    """A figure this small is a perfect fit's rounding error, and shows as 0."""
 
     def __call__(self, value: float | Floats) -> str:
+        if abs(float(value)) < self.rounding:
+            return self.say.fixed(0)
         # Those decimals would be absurd on a model that is far off.
         far_off = abs(float(value)) > 1e5 * self.precision
         return self.say.score(float(value), self.metric, None if far_off else self.precision)
@@ -53,11 +57,11 @@ class Figures:
         return self(estimate.value) + (f" ±{self(estimate.se)}" if math.isfinite(estimate.se) else "")
 
 
-def figures_for(losses: Floats, metric: Metric, say: Translator) -> Figures:
+def figures_for(losses: Floats, metric: Metric, say: Translator, rounding: float = 0.0) -> Figures:
     """Four significant digits of the smallest loss that is not zero; of a rate, three."""
     digits = 3 if metric.traits.is_percent else 4
-    known = losses[losses > 1e-9 * np.nanmax(losses)]
-    return Figures(say, metric, float(known.min() if len(known) else 1) * 10.0 ** (2 - digits))
+    known = losses[losses > max(1e-9 * float(np.nanmax(losses)), rounding)]
+    return Figures(say, metric, float(known.min() if len(known) else 1) * 10.0 ** (2 - digits), rounding)
 
 
 def share(part: float | Floats, whole: float | Floats, say: Translator) -> str:

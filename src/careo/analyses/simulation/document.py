@@ -35,11 +35,12 @@ _MOST_CURVES = 4
 def simulation_document(simulated: Simulated, curves: Sequence[UCurve], say: Translator) -> Document:
     overall, log = simulated.overall, simulated.log
     totals = overall["total"].value
-    best, figures = int(np.nanargmin(totals)), figures_for(totals, _MSE, say)
+    rounding = rounding_in(simulated.points.truth)
+    best, figures = int(np.nanargmin(totals)), figures_for(totals, _MSE, say, rounding)
     shares = {term: share(overall[term].value[best], totals[best], say) for term in _TERMS}
     reading = say("simulation.reading", model=log.names[best], total=figures(totals[best]), **shares)
     largest = max(_TERMS[::-1], key=lambda term: overall[term].value[best])
-    is_exact = totals[best] <= rounding_in(simulated.points.truth)
+    is_exact = totals[best] <= rounding
     inputs = say("simulation.fixed" if simulated.is_fixed else "simulation.random")
     scope = say(
         "simulation.scope",

@@ -40,6 +40,11 @@ class Recommendation(Result):
         self.reason: Reason = self._choice.reason
         self.regret: float = self._choice.regret
 
+    @property
+    def _closest(self) -> str | None:
+        """The model to look at: the recommended one, else the one that came closest."""
+        return self.model or next(iter(self._choice.among), None)
+
     def _sentences(self, say: Translator) -> str:
         choice, metric = self._choice, self._metric
         if choice.reason == "no_scores":

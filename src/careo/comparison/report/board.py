@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from careo.comparison.decision.recommendation import Recommendation
-from careo.comparison.units import gap_text, is_perfect, score_text
+from careo.comparison.units import beyond_rounding, gap_text, is_perfect, score_text
 from careo.core.arrays import Floats, Ints
 from careo.core.metrics import Metric
 from careo.findings.finding import Finding
@@ -56,7 +56,7 @@ class Board:
     @property
     def model(self) -> str:
         """The one to look at closely: the recommended model, else the leader."""
-        return self.recommendation.model or self.leader.name
+        return self.recommendation._closest or self.leader.name
 
     def mean(self, name: str, metric: Metric) -> float:
         """By any metric, without the cost of an interval."""
@@ -124,7 +124,7 @@ class Board:
         return score_text(value, self.run, self.metric, precision, self.say)
 
     def gap(self, value: float) -> str:
-        return gap_text(value, self.metric, abs(value), self.say)
+        return gap_text(beyond_rounding(value, self.run, self.metric), self.metric, abs(value), self.say)
 
     def interval(self, low: float, high: float) -> str:
         if math.isnan(low) or math.isnan(high):

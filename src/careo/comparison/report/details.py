@@ -8,10 +8,10 @@ import numpy as np
 
 from careo.comparison.report.answer import mended_sentence
 from careo.comparison.report.board import Board
-from careo.comparison.units import gap_text
+from careo.comparison.units import beyond_rounding, gap_text
 from careo.core.arrays import Ints
 from careo.core.candidate import ModelInfo
-from careo.core.metrics import BuiltInMetric, Metric
+from careo.core.metrics import BUILT_IN, BuiltInMetric, Metric
 from careo.core.model_kinds import final_step, is_baseline
 from careo.core.simplicity import spec_of
 from careo.inference.consistency import consistency
@@ -52,11 +52,11 @@ def pairs_section(run: Run, metric: Metric, say: Translator, *, whole: bool = Fa
     rows = []
     for pair in shown:
         precision = (pair.high - pair.low) / 2
-        low, high = (gap_text(end, metric, precision, say, unit=False) for end in (pair.low, pair.high))
+        low, high = (_gap_text(end, run, metric, precision, say, unit=False) for end in (pair.low, pair.high))
         rows.append(
             [
                 say("verdict.pairs.pair", a=pair.a, b=pair.b),
-                gap_text(pair.estimate, metric, precision, say),
+                _gap_text(pair.estimate, run, metric, precision, say),
                 MISSING if math.isnan(precision) else say("common.range", low=low, high=high),
                 f"< {say.fixed(0.001, 3)}"
                 if pair.p_value < 0.001
@@ -74,6 +74,10 @@ def pairs_section(run: Run, metric: Metric, say: Translator, *, whole: bool = Fa
     return Section(say("verdict.pairs.title"), [Table(header, rows, footnotes=notes)])
 
 
+def _gap_text(gap: float, run: Run, metric: Metric, precision: float, say: Translator, *, unit: bool = True) -> str:
+    return gap_text(beyond_rounding(gap, run, metric), metric, precision, say, unit=unit)
+
+
 def consistency_section(run: Run, metric: Metric, say: Translator) -> Section:
     results = [each for each in consistency(run, metric) if not math.isnan(each.variance)]
     if not results:
@@ -81,14 +85,16 @@ def consistency_section(run: Run, metric: Metric, say: Translator) -> Section:
     precision = max(math.sqrt(each.variance) for each in results)
     rows = []
     for each in results:
-        low, high = (gap_text(end, metric, precision, say, unit=False) for end in (each.gap_low, each.gap_high))
+        low, high = (_gap_text(end, run, metric, precision, say, unit=False) for end in (each.gap_low, each.gap_high))
         change = each.prediction_change
         rows.append(
             [
                 each.name,
-                gap_text(math.sqrt(each.variance), metric, precision, say, unit=False),
-                gap_text(math.sqrt(each.variance_from_test_size), metric, precision, say, unit=False),
-                say.number(change) if run.target.classes is None else say.percent(change, 1),
+                _gap_text(math.sqrt(each.variance), run, metric, precision, say, unit=False),
+                _gap_text(math.sqrt(each.variance_from_test_size), run, metric, precision, say, unit=False),
+                say.number(beyond_rounding(change, run, BUILT_IN["mae"]))
+                if run.target.classes is None
+                else say.percent(change, 1),
                 say.percent(each.wins),
                 MISSING if each is results[0] else say("common.range", low=low, high=high),
             ]

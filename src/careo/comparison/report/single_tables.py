@@ -16,6 +16,7 @@ from careo.render.translator import Translator
 
 KINDS = ("scores", "pairs", "calibration", "confusion", "hardest-rows")
 _MOST_ROWS_SHOWN = 20
+_TRANSLATED = ("row", "true", "prediction", "error", "proba_true")
 
 
 def single_table(
@@ -44,7 +45,8 @@ def single_table(
     elif kind == "hardest-rows":
         frame = hardest_rows(run, board.model, data).reset_index(allow_duplicates=True)
         note = say("tables.hardest", model=board.model, count=len(frame))
-        table = Table(list(map(str, frame.columns)), _cells(frame.head(_MOST_ROWS_SHOWN), say), footnotes=[note])
+        header = [say(f"tables.column.{name}") if name in _TRANSLATED else str(name) for name in frame.columns]
+        table = Table(header, _cells(frame.head(_MOST_ROWS_SHOWN), say), footnotes=[note])
     else:
         raise unknown("table", kind, KINDS)
     return frame, replace(table, header=[board.titled(table.header[0]), *table.header[1:]])
