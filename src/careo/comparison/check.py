@@ -17,6 +17,7 @@ from careo.core.splits import SplitPlan
 from careo.core.target import Target, Task
 from careo.data.column_names import is_identifying
 from careo.data.columns import categories_of, numbers_of
+from careo.data.costs import with_costs
 from careo.data.intake import make_dataset
 from careo.data.roles import USED
 from careo.execution.experiment import Experiment, Workers
@@ -77,6 +78,7 @@ def check(
     *,
     cv: Any = None,
     metrics: Metrics = None,
+    costs: Any = None,
     groups: Any = None,
     time: Any = None,
     gap: int | None = None,
@@ -103,7 +105,7 @@ def check(
     ----------
     models, X, y : object
         The models and the data, as in `compare`.
-    cv, metrics, groups, time, gap, holdout, random_state : optional
+    cv, metrics, costs, groups, time, gap, holdout, random_state : optional
         The splits and how they are scored, as in `compare`.
     sample_weight, params, task, positive, classes, features, drop, categorical, na, scale : optional
         How the data is used, as in `compare`.
@@ -140,7 +142,14 @@ def check(
         na=na,
     )
     experiment = make_experiment(
-        models, data.copy(), cv=cv, metrics=metrics, gap=gap, scale=scale, seed=seed, workers=Workers()
+        models,
+        with_costs(data, costs).copy(),
+        cv=cv,
+        metrics=metrics,
+        gap=gap,
+        scale=scale,
+        seed=seed,
+        workers=Workers(),
     )
     return Check(experiment)
 

@@ -97,14 +97,10 @@ def _choose(run: Run, metric: Metric, margin: float | None) -> Choice:
 
 
 def _is_tied(found: Evidence, name: str, leader: str) -> bool:
-    """The best set is lenient, to be sure of keeping the best model. To replace the leader takes more."""
     model, first = found.names.index(name), found.names.index(leader)
-    if found.identical(model, first):
-        return True
-    gap = found.difference(model, first)
     # A model with a few huge losses cannot be told from any other, but its mean is far outside the leader's interval.
     is_far = found.metric.sign * found.means[model] > _as_loss(found.score(first), found.metric)[1]
-    return bool(found.best[model] and gap.low <= 0 <= gap.high and not is_far)
+    return found.identical(model, first) or bool(found.best[model] and not is_far)
 
 
 def regret_of(found: Evidence, name: str) -> float:

@@ -166,7 +166,7 @@ class Result(ABC):
             Which figure a picture file shows; by default the first.
         table : str, optional
             For a comparison: write just this table, bare, to a .tex, .md or .csv file. One of "scores", "pairs",
-            "calibration", "confusion" and "hardest-rows".
+            "thresholds", "calibration", "confusion" and "hardest-rows".
         margin : float, optional
             For a comparison: the largest difference that does not matter, in the metric's units.
 

@@ -119,6 +119,7 @@ def test_the_command_takes_costs_in_words_or_as_a_file(cli, tmp_path):
     expected = compare("lda", cv=5).summary()["mean"].item()
     for given in ("false_positive=1,false_negative=5", "fn=5", tmp_path / "costs.csv"):
         assert json.loads(cli(*command, "--cost", given).out)["models"][0]["mean"] == pytest.approx(expected)
+    assert json.loads(cli("check", *command[1:6], "--cost", "fn=5", "--json").out)["metric"] == "cost"
     assert [cli(*command, "--cost", bad).code for bad in ("5", "fn=x", "fn=1,fn=2")] == [2, 2, 2]
 
 

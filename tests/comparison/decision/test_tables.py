@@ -67,11 +67,11 @@ def test_the_hardest_numbers_have_the_largest_errors_also_in_a_loaded_run(tmp_pa
     assert hardest["error"].tolist() == pytest.approx(errors[hardest.index])
 
 
-@pytest.mark.parametrize("kind", ["scores", "pairs", "calibration", "confusion", "hardest-rows"])
+@pytest.mark.parametrize("kind", ["scores", "pairs", "thresholds", "calibration", "confusion", "hardest-rows"])
 def test_the_command_prints_or_writes_each_table(cli, tmp_path, kind):
     X.assign(y=LABELS).to_csv(tmp_path / "t.csv", index=False)
     command = ("compare", tmp_path / "t.csv", "--target", "y", "--model", "knn:k=1..11", "--folds", 3, "--no-findings")
-    rows = {"scores": 11, "pairs": 55, "calibration": 11, "confusion": 2, "hardest-rows": 569}[kind]
+    rows = {"scores": 11, "pairs": 55, "thresholds": 11, "calibration": 11, "confusion": 2, "hardest-rows": 569}[kind]
     printed = cli(*command, "--table", kind).out
     assert "Use " not in printed and len(printed.splitlines()) >= min(rows, 20) + 2
     assert cli(*command, "--table", kind, "--report", tmp_path / "out.csv").code == 0

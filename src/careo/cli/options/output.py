@@ -17,7 +17,7 @@ from careo.render.literal import tell, write_to
 from careo.render.result import ENDINGS, PICTURES, TABLES, Result, as_commanded, document_of, report_path
 from careo.render.translator import LANGUAGES, Translator, language_of_locale
 
-_TABLE_KINDS = ("scores", "pairs", "calibration", "confusion", "hardest-rows")
+_TABLE_KINDS = ("scores", "pairs", "thresholds", "calibration", "confusion", "hardest-rows")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ from dataclasses import replace
 import pandas as pd
 
 from careo.comparison.decision.calibration import calibration_frame, calibration_table
+from careo.comparison.decision.curves import has_ranking
 from careo.comparison.decision.tables import confusion_counts, hardest_rows, paper_frame
+from careo.comparison.decision.threshold import Threshold
 from careo.comparison.report.board import Board
 from careo.comparison.report.details import pairs_section
 from careo.core.dataset import Dataset
@@ -14,7 +16,7 @@ from careo.core.errors import InputError, unknown
 from careo.render.document import Table
 from careo.render.translator import Translator
 
-KINDS = ("scores", "pairs", "calibration", "confusion", "hardest-rows")
+KINDS = ("scores", "pairs", "thresholds", "calibration", "confusion", "hardest-rows")
 _MOST_ROWS_SHOWN = 20
 _TRANSLATED = ("row", "true", "prediction", "error", "proba_true")
 
@@ -34,6 +36,8 @@ def single_table(
         if not parts or not isinstance(parts[0], Table):
             raise InputError("this run has no pair of models with an interval.")
         table = parts[0]
+    elif kind == "thresholds":
+        frame, table = _thresholds(board)
     elif kind == "calibration":
         parts_by_model = calibration_frame(run, run.names)
         frame, table = parts_by_model.reset_index(), calibration_table(parts_by_model, say)
@@ -50,6 +54,20 @@ def single_table(
     else:
         raise unknown("table", kind, KINDS)
     return frame, replace(table, header=[board.titled(table.header[0]), *table.header[1:]])
+
+
+def _thresholds(board: Board) -> tuple[pd.DataFrame, Table]:
+    run, say = board.run, board.say
+    names = [row.name for row in board.scored if has_ranking(run, row.name)] or [board.model]
+    cuts = [Threshold(run, name, board.metric, or_another=True) for name in names]
+    frame = pd.DataFrame([cut._fields(say) for cut in cuts]).drop(columns="message")
+    metric, precision = cuts[0]._metric, (cuts[0].high - cuts[0].low) / 2
+    rows = []
+    for cut in cuts:
+        score, low, high = (say.score(each, metric, precision) for each in (cut.score, cut.low, cut.high))
+        rows.append([cut.model, say.number(cut.value), score, say("common.range", low=low, high=high)])
+    header = [say("comparison.model"), say("tables.threshold"), say.metric(metric), say("comparison.interval")]
+    return frame, Table(header, rows, footnotes=[say("tables.thresholds")])
 
 
 def _cells(frame: pd.DataFrame, say: Translator) -> list[list[str]]:

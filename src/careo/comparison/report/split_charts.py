@@ -111,7 +111,9 @@ def family_charts(board: Board) -> Iterator[Chart]:
         reading += " " + say(
             "charts.family.no_overfitting" if start is None else "charts.family.overfitting", model=first
         )
-        title = say("charts.family.title", parameter=ladder.parameter)
+        title = say(
+            "charts.family.title" if start is None else "charts.family.title_overfitting", parameter=ladder.parameter
+        )
         yield Chart(
             "family" if number == 1 else f"family-{number}", title, reading, partial(_family, board, ladder, start)
         )
