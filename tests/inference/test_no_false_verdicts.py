@@ -220,3 +220,12 @@ def test_a_scale_beyond_floating_point_is_refused(scale):
     ):
         with pytest.raises(careo.InputError, match="Rescale"):
             attempt()
+
+
+@pytest.mark.parametrize("metric", ["recall", "specificity", "jaccard"])
+def test_noise_is_not_recommended_for_beating_the_wrong_constant(metric):
+    rng = np.random.default_rng(0)
+    X, models = rng.normal(size=(200, 3)), [KNeighborsClassifier(1), KNeighborsClassifier(5)]
+    on_noise = careo.compare(models, X, (rng.random(200) < 0.4).astype(int), metrics=metric, cv=5, n_jobs=1)
+    assert on_noise.recommendation().model is None and "–" not in str(on_noise.recommendation())
+    assert careo.compare(models, X, (X[:, 0] > 0.3).astype(int), metrics=metric, cv=5, n_jobs=1).recommendation().model

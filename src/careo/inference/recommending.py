@@ -14,7 +14,7 @@ from careo.core.plain import plain
 from careo.core.simplicity import Simplicity
 from careo.core.threads import one_native_thread
 from careo.inference.confidence import ALPHA, TAIL, Bounds
-from careo.inference.constant import GUESS, MODEL, beside_guess, constant_score
+from careo.inference.constant import GUESS, MODEL, beside_guess, constant_score, metric_for_the_bar
 from careo.inference.difference import Difference, difference
 from careo.inference.evidence import evidence
 from careo.inference.evidence_kinds import Evidence
@@ -146,6 +146,7 @@ class Constant:
 
     def __init__(self, run: Run, found: Evidence) -> None:
         self._run, self._found, self._metric = run, found, found.metric
+        self._bar = metric_for_the_bar(run, found.metric)
         self._baselines = [name for name in found.names if is_baseline(run.models[run.index(name)])]
         self.learners = [name for name in found.names if name not in self._baselines]
         # A stored run lacks the function of a user's metric, and has what that showed.
@@ -164,6 +165,8 @@ class Constant:
     @cached_property
     def score(self) -> float:
         """NaN where the run can neither score a constant nor has one among its models."""
+        if self._bar != self._metric:
+            return math.nan
         if self._can_be_scored:
             if self.learners and not self._is_far_ahead(self.learners[0]):
                 pair = beside_guess(self._run, self.learners[0], self._metric)
@@ -183,6 +186,8 @@ class Constant:
         return plain({"score": self.score, "beaten_by": self._beaten_by})
 
     def _test(self, name: str) -> bool:
+        if self._bar != self._metric:
+            return constant_of(self._run, self._bar).is_beaten_by(name)
         if self._can_be_scored:
             pair = beside_guess(self._run, name, self._metric) if not self._is_far_ahead(name) else None
             return pair is None or self._wins(pair, MODEL, GUESS)

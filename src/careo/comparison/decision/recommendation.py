@@ -5,6 +5,7 @@ from typing import Any
 
 from careo.comparison.units import gap_text, score_text
 from careo.core.metrics import Metric
+from careo.inference.constant import metric_for_the_bar
 from careo.inference.evidence import evidence
 from careo.inference.recommending import Reason, constant_of, recommend
 from careo.render.document import Document, Paragraph, Section
@@ -86,7 +87,7 @@ class Recommendation(Result):
     def _against_constant(self, say: Translator) -> str:
         if not self._choice.among:
             return say("recommendation.only_constants")
-        (closest,), metric = self._choice.among, self._metric
+        (closest,), metric = self._choice.among, metric_for_the_bar(self._run, self._metric)
         found = evidence(self._run, metric)
         own, constant = found.score(found.names.index(closest)), constant_of(self._run, metric).score
         values = {

@@ -8,7 +8,7 @@ from careo.core.metrics import BUILT_IN
 from careo.findings.context import Rule, RuleContext
 from careo.findings.finding import Finding, Severity
 from careo.findings.wording import Wording
-from careo.inference.constant import GUESS, MODEL, beside_guess
+from careo.inference.constant import GUESS, MODEL, beside_guess, metric_for_the_bar
 from careo.inference.difference import difference
 from careo.inference.standings import Standing
 
@@ -22,6 +22,8 @@ _CLEAR_LEAD = 0.75
 def check(context: RuleContext) -> Finding | None:
     if not context.learners or np.isnan(context.no_skill):
         return None
+    if metric_for_the_bar(context.run, context.metric) != context.metric:
+        return None  # Its figures would be of another metric. The recommendation makes that test.
     leader, baseline = context.learners[0], context.no_skill
     in_doubt, wins = False, None
     if _is_near(context, leader):
