@@ -32,9 +32,11 @@ def command(
     output: Output,
 ) -> None:
     """Score the models of the folder RUN in each segment of the rows. Nothing is fitted."""
-    from careo.comparison.result import load
+    from careo.comparison.result import load, run_of
+    from careo.comparison.segments.values import in_order_of_ids
 
     result = load(run)
-    if row is not None and result._run.origin.source == "fits":
+    if row is not None and run_of(result).origin.source == "fits":
         raise click.UsageError("--row is for imported runs. This one goes by the order of the table that it compared.")
-    output.show(result.by(read_column(data, column, row, reading), metric))
+    values = read_column(data, column, row, reading)
+    output.show(result.by(values if row is None else in_order_of_ids(values, run_of(result)), metric))

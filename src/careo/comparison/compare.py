@@ -12,6 +12,7 @@ import numpy as np
 
 from careo.comparison.keywords import explaining_keywords
 from careo.comparison.result import Comparison, run_of
+from careo.comparison.segments.values import OtherColumns
 from careo.comparison.storing import resumed
 from careo.comparison.timings import faster_models
 from careo.core.dataset import Dataset
@@ -205,6 +206,7 @@ def compare(
     if findings and workers.progress.is_heard:
         _tell_early_findings(experiment)
     result = _compared(experiment, origin, store, race, again)
+    result._other_columns = OtherColumns.of(X, holdout, data)
     for note in faster_models(run_of(result)):
         workers.progress.tell(note)
     return result

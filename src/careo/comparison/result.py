@@ -23,6 +23,7 @@ from careo.comparison.published import PublishedMethods
 from careo.comparison.report.board import Board
 from careo.comparison.report.document import comparison_document, verdict_text
 from careo.comparison.segments.result import BySegment
+from careo.comparison.segments.values import OtherColumns
 from careo.comparison.timings import timings
 from careo.core.dataset import Dataset
 from careo.core.errors import InputError
@@ -127,6 +128,7 @@ class Comparison(Result):
         self._run, self._experiment, self._wants_findings, self._again = run, experiment, findings, again
         # What was mended, if this is another comparison's `repaired`.
         self._repair: Repair | None = None
+        self._other_columns = OtherColumns()
         self._command = run.origin.command
         self._ranked: dict[Metric, list[Standing]] = {}
         # The metric and the margin that one report or figure was asked to show.
@@ -555,8 +557,8 @@ class Comparison(Result):
         Parameters
         ----------
         segments : str or array-like
-            The name of a feature, or a value for each row that was compared. A stored or imported run has no
-            features, so it takes values. For rows that were imported with ids, index a pandas Series by those.
+            The name of a column of `X`, or a value for each row that was compared. A stored or imported run has no
+            columns, so it takes values. For rows that were imported with ids, index a pandas Series by those.
         metric : str or Metric, optional
             By default the deciding one.
 
@@ -575,7 +577,9 @@ class Comparison(Result):
         {'1': 235, '2': 207}
         """
         data = None if self._experiment is None else self._experiment.data
-        return BySegment(self._run, data, segments, self._metric(metric), lambda: self.findings)
+        return BySegment(
+            self._run, data, self._other_columns.looked_up(segments, data), self._metric(metric), lambda: self.findings
+        )
 
     def one_standard_error(
         self, simplest_first: Sequence[str] | None = None, metric: str | Metric | None = None
@@ -718,6 +722,7 @@ class Comparison(Result):
         with with_more_models(self._run, self._experiment, models, X, y, scale, about_data, about_workers) as wider:
             run, experiment = wider
             result = Comparison(run, experiment, findings=self._wants_findings, again=self._again)
+            result._other_columns = self._other_columns
             if isinstance(run.store, DiskStore):
                 result._keep_readings()
         return result

@@ -12,6 +12,7 @@ from careo.core.plain import Note
 from careo.data.column_names import is_identifying
 from careo.data.columns import as_categories, as_numbers
 from careo.inference.segments import FEWEST_ROWS
+from careo.render.translator import LANGUAGES, Translator
 
 _BANDS = 4
 _MOST_LEVELS = 30
@@ -35,6 +36,9 @@ def segments_of(values: "pd.Series[Any]", column: Column) -> Segments:
     is_anonymous = is_identifying(column)
     if column.role in ("number", "date") and not is_anonymous:
         codes, labels = _of_numbers(as_numbers(values), are_dates=column.role == "date")
+    elif isinstance(values.dtype, pd.CategoricalDtype):
+        used = values.cat.remove_unused_categories().cat
+        codes, labels = _pooled(used.codes.to_numpy(np.intp), used.categories, is_anonymous=is_anonymous)
     else:
         codes, levels = as_categories(values)
         codes, labels = _pooled(codes, levels, is_anonymous=is_anonymous)
@@ -75,12 +79,18 @@ def _pooled(codes: Ints, levels: Any, *, is_anonymous: bool = False) -> tuple[In
         kept = seen[is_kept[seen]]
         labels = [Note("segments.anonymous", {"number": number}) for number in range(1, len(kept) + 1)]
     else:
-        labels = [Note("segments.level", {"value": str(levels[level])}) for level in kept]
+        labels = [_level(str(levels[level])) for level in kept]
     segment_of_level = np.full(len(levels), len(kept))
     segment_of_level[kept] = np.arange(len(kept))
     if n_rare := len(levels) - len(kept):
         labels.append(Note("segments.rare", {"count": n_rare}))
     return np.append(segment_of_level, -1)[codes], labels
+
+
+def _level(text: str) -> Note:
+    """In quotes if it would be invisible, or could be taken for one of our own labels."""
+    is_unclear = not text.strip() or any(text == Translator(lang)("segments.missing") for lang in LANGUAGES)
+    return Note("segments.level", {"value": f'"{text}"' if is_unclear else text})
 
 
 def _commonest(sizes: Ints, fewest_rows: int) -> Bools:

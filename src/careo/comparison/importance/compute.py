@@ -110,7 +110,7 @@ def _clusters(asked: Sequence[_LeftOut], data: Dataset, seed: int) -> Iterator[_
     for positions in stand_ins(data, among, seed) if alone else ():
         if alone.intersection(positions):
             names = [str(data.names[position]) for position in positions]
-            name = " + ".join(names if len(names) <= _MOST_NAMED + 1 else [*names[:_MOST_NAMED], f"… ({len(names)})"])
+            name = " + ".join(names if len(names) <= _MOST_NAMED else [names[0], f"… ({len(names)})"])
             yield _LeftOut(f"({name})" if name in taken else name, "cluster", positions)
 
 

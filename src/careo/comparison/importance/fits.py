@@ -18,8 +18,8 @@ from careo.core.splits import SplitPlan
 from careo.core.threads import one_native_thread
 from careo.data.features import with_columns
 from careo.data.roles import USED
-from careo.engines.linear.without_columns import WithoutColumns
 from careo.engines.protocol import Request
+from careo.engines.without_columns.linear import WithoutColumns
 from careo.execution.experiment import Experiment
 from careo.execution.identity import metric_key
 from careo.execution.schedule import execute

@@ -133,6 +133,10 @@ class Importance(Result):
         notes = [say("importance.loss_is", axis=self._axis(say), count=len(self._losses))]
         if any(each.kind == "cluster" for each in losses):
             notes.append(say("importance.clusters"))
+        for each in losses:
+            if each.kind == "cluster" and "…" in str(each.name):
+                members = say.listing(map(str, each.columns), 20)
+                notes.append(say("importance.members", name=_label(each, say), columns=members))
         for reason in dict.fromkeys(each.reason for each in losses if each.reason):
             names = say.listing([_label(each, say) for each in losses if each.reason == reason], 5)
             notes.append(say("by.no_interval", segments=names, why=say(f"by.reason.{reason}")))
@@ -157,5 +161,7 @@ class Importance(Result):
 def _label(loss: Loss, say: Translator) -> str:
     """A column with no header has only a position, which must not read as a quantity."""
     name = str(loss.name)
+    if loss.kind == "cluster" and "…" in name:
+        name = f"{loss.columns[0]} + {say('common.more', count=len(loss.columns) - 1)}"
     is_position = loss.kind != "group" and all(str(each).isdigit() for each in loss.columns)
     return say("findings.position", n=name) if is_position else name

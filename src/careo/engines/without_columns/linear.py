@@ -1,18 +1,13 @@
-"""Least squares and ridge without each of many sets of columns, from one Gram matrix a split.
-
-With A the inverse of the penalised matrix and b the coefficients, the fit without the columns S has the coefficients
-b - A[:, S] A[S, S]⁻¹ b[S]. Like an engine, this gives what a refit would, or declines.
-"""
+"""Predictions without each set of columns. Like an engine, this gives what a refit would, or declines."""
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 
-from careo.core.arrays import Bools, Floats, Ints
+from careo.core.arrays import Bools, Floats
 from careo.core.candidate import steps_of
 from careo.core.dataset import Dataset
 from careo.core.predictions import Predictions
@@ -23,56 +18,15 @@ from careo.engines.linear.outputs import LinearModels, regression_outputs
 from careo.engines.matching import is_narrow_float, is_plain_scaler
 from careo.engines.pipeline.engine import is_plain_pipeline
 from careo.engines.protocol import Request
+from careo.engines.without_columns.equations import MOST_INFLATION, Problem, Sets
 from careo.models.estimators.least_squares import RANK_TOLERANCE
 from careo.models.estimators.preparation import Preparation
 
 _TUNED = ("RidgeTunedRegressor", "RidgeTunedClassifier")
 _MOST_COLUMNS = 2000
-# Up to here, a coefficient keeps seven digits.
-_MOST_INFLATION = 1e9
 # LinearRegression drops singular values below a millionth of the largest.
 _MOST_CONDITION_OF_SCIKIT_LEARN = 1e11
 _NULL_EIGENVALUE = 1e-12
-
-
-class _Sets:
-    """Sets of a design's columns. Those of one column, the usual kind, are all treated at once."""
-
-    def __init__(self, sets: Sequence[Ints]) -> None:
-        self.all = sets
-        self.singles = np.array([i for i, each in enumerate(sets) if len(each) == 1], dtype=np.intp)
-        self.single_columns = np.array([sets[i][0] for i in self.singles], dtype=np.intp)
-        self.blocks = [i for i, each in enumerate(sets) if len(each) > 1]
-
-    def left_out(self, inverse: Floats, coefficients: Floats) -> Floats:
-        """Sets by columns by outputs."""
-        without, at = np.repeat(coefficients[None], len(self.all), axis=0), self.single_columns
-        without[self.singles] -= inverse[at, :, None] * (coefficients[at] / inverse[at, at, None])[:, None]
-        for i in self.blocks:
-            own = self.all[i]
-            without[i] -= inverse[:, own] @ np.linalg.solve(inverse[np.ix_(own, own)], coefficients[own])
-        return without
-
-
-@dataclass(frozen=True, eq=False)
-class _Problem:
-    """One split's centred normal equations, in the units that the model sees."""
-
-    gram: Gram
-    split: Split
-    matrix: Floats
-    cross: Floats
-    magnitude: Floats
-    """The sums of squares that rounding errors are in proportion to."""
-    mean: Floats
-    units: Floats
-
-    def training_rows(self) -> tuple[Floats, Floats, Floats]:
-        """The features and the outputs, centred and multiplied by the roots of the weights; and the weights."""
-        train, p = self.split.train, self.gram.p
-        weights = np.ones(len(train)) if self.gram.weights is None else self.gram.weights[train]
-        rows = (self.gram.table[train, :-1] - self.mean) * np.sqrt(weights)[:, None]
-        return rows[:, :p] / self.units, rows[:, p:], weights
 
 
 class WithoutColumns:
@@ -88,7 +42,7 @@ class WithoutColumns:
             self._positions = np.array([*step.numbers, *step.dates, *step.categories])
         else:
             assert data.matrix is not None
-            self._gram, self._plain_sets = Gram(data.matrix, self._outputs, data.target.weights), _Sets(self._sets)
+            self._gram, self._plain_sets = Gram(data.matrix, self._outputs, data.target.weights), Sets(self._sets)
 
     @classmethod
     def of(cls, estimator: Any, data: Dataset, request: Request, sets: Sequence[Sequence[int]]) -> Self | None:
@@ -117,7 +71,7 @@ class WithoutColumns:
         if (problem := self._problem(gram, own_split)) is None:
             return None
         try:
-            coefficients = _tuned(problem, sets) if self._is_tuned else self._solved(problem, sets)
+            coefficients = self._solved(problem, sets)
         except np.linalg.LinAlgError:
             return None
         if coefficients is None:
@@ -130,7 +84,7 @@ class WithoutColumns:
             return None
         return self._models.predictions(fitted, np.zeros(fitted.shape[:2]))[0].at(np.s_[:, 0])
 
-    def _design(self, split: Split) -> tuple[Gram, Split, Floats, _Sets]:
+    def _design(self, split: Split) -> tuple[Gram, Split, Floats, Sets]:
         """A Gram matrix, the split of its rows, the test rows measured from its origin, and the sets of its columns."""
         if self._preparation is None:
             return self._gram, split, self._gram.table[split.test, : self._gram.p], self._plain_sets
@@ -138,11 +92,11 @@ class WithoutColumns:
         X = preparation.fit_transform(self._table[train], target.y[train])
         gram = Gram(X, self._outputs[train], None if target.weights is None else target.weights[train])
         sources = self._positions[preparation.sources()]
-        sets = _Sets([np.flatnonzero(np.isin(sources, each)) for each in self._sets])
+        sets = Sets([np.flatnonzero(np.isin(sources, each)) for each in self._sets])
         tested = preparation.transform(self._table[split.test]) - gram.origin[: gram.p]
         return gram, Split(len(train), np.empty(0, dtype=int)), tested, sets
 
-    def _problem(self, gram: Gram, split: Split) -> _Problem | None:
+    def _problem(self, gram: Gram, split: Split) -> Problem | None:
         p = gram.p
         if split.n_train <= p + 1 or p > _MOST_COLUMNS:
             return None
@@ -158,13 +112,15 @@ class WithoutColumns:
             )
             units = np.sqrt(np.where(varies, variance, 1))
         matrix, cross = moments.matrix[0] / units / units[:, None], moments.cross[0] / units[:, None]
-        return _Problem(
-            gram, split, matrix, cross, moments.magnitude[0, :p] * varies / units**2, moments.mean[0], units
-        )
+        return Problem(gram, split, matrix, cross, moments.magnitude[0, :p] * varies / units**2, moments.mean[0], units)
 
-    def _solved(self, problem: _Problem, sets: _Sets) -> Floats | None:
+    def _solved(self, problem: Problem, sets: Sets) -> Floats | None:
+        if self._is_tuned:
+            from careo.engines.without_columns.tuned import tuned_without  # Only this loads Numba.
+
+            return tuned_without(problem, sets)
         penalty, is_scikit_learns = self._models.penalties[0], type(self._model) is LinearRegression
-        inverse = _inverse(problem, penalty)
+        inverse = problem.inverse(penalty)
         if inverse is None:
             return None if penalty or is_scikit_learns else _each_alone(problem, sets)
         if is_scikit_learns and np.trace(problem.matrix) * np.trace(inverse) > _MOST_CONDITION_OF_SCIKIT_LEARN:
@@ -172,17 +128,7 @@ class WithoutColumns:
         return sets.left_out(inverse, inverse @ problem.cross)
 
 
-def _inverse(problem: _Problem, penalty: float) -> Floats | None:
-    """None where columns depend on each other, exactly or nearly."""
-    try:
-        inverse = np.linalg.inv(problem.matrix + penalty * np.eye(len(problem.matrix)))
-    except np.linalg.LinAlgError:
-        return None
-    own = inverse.diagonal()
-    return inverse if (own > 0).all() and (own * problem.magnitude).max() < _MOST_INFLATION else None
-
-
-def _each_alone(problem: _Problem, sets: _Sets) -> Floats | None:
+def _each_alone(problem: Problem, sets: Sets) -> Floats | None:
     """For exact dependence, as among a category's indicators: the shortest solution from each smaller matrix."""
     lengths = np.sqrt(problem.matrix.diagonal())
     correlations, cross = problem.matrix / lengths / lengths[:, None], problem.cross / lengths[:, None]
@@ -209,50 +155,4 @@ def _spectrum(correlations: Floats) -> tuple[Floats, Floats, Bools] | None:
     """Eigenvalues, their vectors, and which are not zero. None if some are neither clearly so nor clearly not."""
     values, directions = np.linalg.eigh(correlations)
     is_real = values > _NULL_EIGENVALUE
-    return None if (values[is_real] < 1 / _MOST_INFLATION).any() else (values, directions, is_real)
-
-
-def _tuned(problem: _Problem, sets: _Sets) -> Floats | None:
-    """Each smaller model chooses its own penalty by leave-one-out, as its refit would."""
-    from careo.models.estimators.penalised import RIDGE_PENALTIES
-
-    if _inverse(problem, RIDGE_PENALTIES[0]) is None:
-        return None
-    X, Y, weights = problem.training_rows()
-    spectrum, directions = np.linalg.eigh(problem.matrix)
-    shrinkage = 1 / (np.maximum(spectrum, 0) + RIDGE_PENALTIES[:, None])
-    inverses = (directions * shrinkage[:, None]) @ directions.T
-    coefficients = inverses @ problem.cross
-    room = 1 - weights / weights.sum() - shrinkage @ np.square(X @ directions).T
-    residuals = Y.T - coefficients.mT @ X.T
-    errors = np.array(
-        [_one_out_errors(sets, X, *each) for each in zip(inverses, coefficients, residuals, room, strict=True)]
-    )
-    chosen = errors.argmin(axis=0)
-    without = np.empty((len(sets.all), *problem.cross.shape))
-    for penalty in np.unique(chosen):
-        without[chosen == penalty] = sets.left_out(inverses[penalty], coefficients[penalty])[chosen == penalty]
-    return without
-
-
-def _one_out_errors(
-    sets: _Sets, X: Floats, inverse: Floats, coefficients: Floats, residuals: Floats, room: Floats
-) -> Floats:
-    """For one penalty and each set. `room` is one minus each row's leverage, and `residuals` are outputs by rows.
-
-    What a set's columns add to the others is a few directions. Without them, the rows have less leverage and the
-    residuals get back what those directions explained.
-    """
-    from careo.engines.linear.one_out_kernel import errors_without_each
-
-    errors = np.full(len(sets.all), np.square(residuals / np.maximum(room, 1e-12)).sum())
-    roots = np.sqrt(inverse.diagonal()[sets.single_columns, None])
-    added, explained = X @ (inverse[sets.single_columns] / roots).T, coefficients[sets.single_columns] / roots
-    errors[sets.singles] = errors_without_each(added, np.ascontiguousarray(explained.T), residuals, room)
-    for i in sets.blocks:
-        own = sets.all[i]
-        whitening = np.linalg.inv(np.linalg.cholesky(inverse[np.ix_(own, own)]))
-        added = whitening @ inverse[own] @ X.T
-        left = residuals + (whitening @ coefficients[own]).T @ added
-        errors[i] = np.square(left / np.maximum(room + np.square(added).sum(axis=0), 1e-12)).sum()
-    return errors
+    return None if (values[is_real] < 1 / MOST_INFLATION).any() else (values, directions, is_real)

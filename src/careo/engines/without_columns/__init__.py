@@ -1,0 +1,1 @@
+"""Least squares and ridge without each of many sets of columns, from one Gram matrix a split."""
