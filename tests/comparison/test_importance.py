@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -221,7 +222,7 @@ def test_a_failed_fit_costs_only_its_own_line():
     importance = careo.compare(NeedsSpread(), *numbers(), **QUICK).importance()
     table = importance.summary()
     assert table["matters"].to_dict() == {"a": True, "b": False, "c": False, "d": False}
-    assert table.loc["b", "reason"] == "no_score"
+    assert table.loc["b", "reason"] == "failed"
     assert "b is flat" in repr(importance)
 
 
@@ -253,6 +254,7 @@ def test_bad_columns_are_refused_before_any_fit(columns, message, refits):
 def test_every_format_and_language(tmp_path, awkward_names):
     X, y = numbers()
     importance = careo.compare("linear", X.set_axis(awkward_names[:4], axis=1), y, **QUICK).importance()
+    importance = pickle.loads(pickle.dumps(importance))
     for ending in ("html", "md", "tex", "csv", "json", "svg"):
         importance.report(tmp_path / f"report.{ending}", lang="es")
     assert "&lt;script&gt;" in (tmp_path / "report.html").read_text("utf-8")

@@ -75,9 +75,9 @@ def test_it_says_where_the_winner_is_beaten(result):
 @pytest.mark.parametrize(
     ("values", "rows"),
     [
-        (np.arange(1200), {"0 to 299": 300, "300 to 599": 300, "600 to 899": 300, "900 to 1199": 300}),
+        (np.arange(1200), {"up to 299": 300, "300 to 599": 300, "600 to 899": 300, "900 and up": 300}),
         (np.arange(1200) % 20, {str(i): 60 for i in range(20)}),
-        ([0] * 900 + list(range(1, 301)), {"0": 900, "1 to 300": 300}),
+        ([0] * 900 + list(range(1, 301)), {"0": 900, "1 and up": 300}),
         (
             ["a"] * 600 + ["b"] * 570 + ["c", "d"] * 5 + [None] * 20,
             {"a": 600, "b": 570, "(2 rare values)": 10, "(missing)": 20},
@@ -217,7 +217,7 @@ def test_the_finding_and_the_section_are_kept_with_the_run(cli, tmp_path):
     X, y = shops()
     X.assign(y=y).to_csv(file := tmp_path / "shops.csv", index=False)
     shown = cli("compare", file, "--target", "y", "--model", "linear,baseline", "-o", tmp_path / "run")
-    assert "Where region = west" in " ".join(shown.out.split())
+    assert "Where region is west" in " ".join(shown.out.split())
     loaded = careo.load(tmp_path / "run")
     (finding,) = (each for each in loaded.findings if each.code == "loses-in-segment")
     assert (finding.models, finding.columns, finding.severity) == (["linear", "baseline"], ["region"], "warning")
@@ -225,7 +225,7 @@ def test_the_finding_and_the_section_are_kept_with_the_run(cli, tmp_path):
     west = {row["model"]: row["mean"] for row in by["segments"] if row["segment"] == "west"}
     assert west == pytest.approx({"linear": finding.values["score"], "baseline": finding.values["rival_score"]})
     report = loaded.report(tmp_path / "report.md", lang="es").read_text("utf-8")
-    assert "region = west" in report.partition("Dónde falla más linear")[2].split("##")[0]
+    assert "region es west" in report.partition("Dónde falla más linear")[2].split("##")[0]
 
 
 def test_the_finding_under_a_metric_that_ranks():

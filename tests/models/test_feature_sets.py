@@ -99,6 +99,12 @@ def test_a_repair_takes_the_leak_out_of_each_set(table):
     assert scores["linear[only]"].mean() > table["y"].var(ddof=0)
 
 
+def test_only_a_model_that_has_both_collinear_columns_is_told_so(table):
+    sets = {"one": ["a", "b"], "both": ["a", "twin"]}
+    findings = careo.compare("linear", table.assign(twin=table["a"] + table["c"] / 1000), "y", features=sets).findings
+    assert [each.models for each in findings if each.code == "collinear-features"] == [["linear[both]"]]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -546,7 +546,7 @@ class Comparison(Result):
             model = model_to_explain(self._run, chosen)
         self._run.index(model)
         losses = losses_without(self._run, self._experiment, model, columns, chosen)
-        return Importance(self._run, model, chosen, losses, lambda: self.findings)
+        return Importance(self._run, model, chosen, losses, self._read_findings)
 
     def by(self, segments: Any, metric: str | Metric | None = None) -> BySegment:
         """Score every model in each segment of the rows, from the predictions that were already made.
@@ -578,7 +578,7 @@ class Comparison(Result):
         """
         data = None if self._experiment is None else self._experiment.data
         return BySegment(
-            self._run, data, self._other_columns.looked_up(segments, data), self._metric(metric), lambda: self.findings
+            self._run, data, self._other_columns.looked_up(segments, data), self._metric(metric), self._read_findings
         )
 
     def one_standard_error(
@@ -787,6 +787,10 @@ class Comparison(Result):
         last = result.repaired or result
         last._repair = repair.then(last._repair or Repair())
         return last
+
+    def _read_findings(self) -> list[Finding]:
+        """For other results, which need them only when they are shown."""
+        return self.findings
 
     def _keep_readings(self) -> None:
         """Has whatever needs the data or the estimators computed now, and attached to the run."""

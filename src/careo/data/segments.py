@@ -49,7 +49,7 @@ def segments_of(values: "pd.Series[Any]", column: Column) -> Segments:
 
 def _of_numbers(numbers: Floats, *, are_dates: bool) -> tuple[Ints, list[Note]]:
     codes, distinct = pd.factorize(numbers, sort=True)
-    most = _MOST_OTHER_NUMBERS if are_dates or (distinct % 1).any() else _MOST_WHOLE_NUMBERS
+    most = _MOST_OTHER_NUMBERS if are_dates or (distinct != distinct.round()).any() else _MOST_WHOLE_NUMBERS
     sizes = np.bincount(codes[codes >= 0])
     # A few values that are all rare, as in a small table, say more in bands than in one pool.
     if len(distinct) <= _BANDS or (len(distinct) <= most and np.median(sizes) >= FEWEST_ROWS):
@@ -59,10 +59,17 @@ def _of_numbers(numbers: Floats, *, are_dates: bool) -> tuple[Ints, list[Note]]:
     _, firsts, band = np.unique((middles * _BANDS).astype(int), return_index=True, return_inverse=True)
     lasts = np.append(firsts[1:], len(distinct)) - 1
     ends = _as_texts(distinct[np.column_stack([firsts, lasts]).ravel()], are_dates=are_dates)
-    labels = [
-        Note("segments.level", {"value": low}) if low == high else Note("segments.band", {"low": low, "high": high})
-        for low, high in zip(ends[::2], ends[1::2], strict=True)
-    ]
+    labels = []
+    for place, (low, high) in enumerate(zip(ends[::2], ends[1::2], strict=True)):
+        # The outer bands are open: their far ends are the values of single rows, and new rows may lie beyond them.
+        if low == high:
+            labels.append(_level(low))
+        elif place == 0:
+            labels.append(Note("segments.lowest", {"high": high}))
+        elif place == len(firsts) - 1:
+            labels.append(Note("segments.highest", {"low": low}))
+        else:
+            labels.append(Note("segments.band", {"low": low, "high": high}))
     return np.append(band, -1)[codes], labels
 
 

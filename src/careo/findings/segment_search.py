@@ -135,4 +135,4 @@ class SegmentSearch:
 def segment_text(column: Hashable, label: Mapping[str, Any], say: Translator) -> str:
     """From the plain form in which a run keeps a segment's label."""
     name = say("findings.position", n=str(column)) if str(column).isdigit() else str(column)
-    return f"{name} = {say.note(Note(**label))}"
+    return say("segments.where", column=name, segment=say.note(Note(**label)))

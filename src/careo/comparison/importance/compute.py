@@ -127,7 +127,7 @@ def _gaps(run: Run, metric: Metric) -> Iterator[tuple[Bounds, str, str]]:
             own = shared_splits(run, metric, [WHOLE, name])
             found = None if own is None else weigh(own, metric, [WHOLE, name])
         if found is None:
-            yield Bounds(math.nan), "no_score", failures.get(name, "")
+            yield Bounds(math.nan), "failed" if name in failures else "no_score", failures.get(name, "")
             continue
         smaller, whole = found.names.index(name), found.names.index(WHOLE)
         gap = found.difference(whole, smaller) if metric.higher_is_better else found.difference(smaller, whole)

@@ -137,7 +137,7 @@ class Importance(Result):
             if each.kind == "cluster" and "…" in str(each.name):
                 members = say.listing(map(str, each.columns), 20)
                 notes.append(say("importance.members", name=_label(each, say), columns=members))
-        for reason in dict.fromkeys(each.reason for each in losses if each.reason):
+        for reason in dict.fromkeys(each.reason for each in losses if each.reason not in ("", "failed")):
             names = say.listing([_label(each, say) for each in losses if each.reason == reason], 5)
             notes.append(say("by.no_interval", segments=names, why=say(f"by.reason.{reason}")))
         if failed := [each for each in losses if each.failure]:

@@ -94,22 +94,26 @@ class SegmentsView:
         header = [self._heading, say("by.rows"), self.model, say("by.interval"), say("by.leader"), say("by.gap")]
         lost = [i for i, segment in enumerate(self.segments) if not segment.of(self.model).best]
         notes = [say("by.scores_are", metric=say.metric(self.metric), model=self.model), *self._footnotes()]
-        return Table(header, rows, lost, notes, say("by.lost", model=self.model))
+        if lost:
+            labels = [say.note(self.segments[i].label) for i in lost]
+            notes.insert(0, say("by.lost", model=self.model, segments=say.listing(labels)))
+        return Table(header, rows, lost, notes)
 
     def _every_model(self) -> Table:
-        say, rows, beaten = self.say, list[list[str]](), list[int]()
+        say, has_rivals = self.say, len(self.segments[0].models) > 1
+        rows: list[list[str]] = []
+        best = []
         for segment in self.segments:
+            opening = [say.note(segment.label), say.fixed(segment.n_rows)]
             for model in segment.models:
-                opening = (
-                    [say.note(segment.label), say.fixed(segment.n_rows)] if model is segment.models[0] else ["", ""]
-                )
-                beaten += [] if model.best else [len(rows)]
-                rows.append(
-                    [*opening, model.name, self._score(model), self._interval(model), self._gap(segment, model)]
-                )
-        figures = [say.metric(self.metric), say("by.interval"), say("by.gap")]
+                if model.best and has_rivals and not segment.reason:
+                    best.append(len(rows))
+                gap = [self._gap(segment, model)] if has_rivals else []
+                rows.append([*opening, model.name, self._score(model), self._interval(model), *gap])
+                opening = ["", ""]
+        figures = [say.metric(self.metric), say("by.interval"), *([say("by.gap")] if has_rivals else [])]
         header = [self._heading, say("by.rows"), say("by.model"), *figures]
-        return Table(header, rows, beaten, self._footnotes(), say("by.beaten_there"))
+        return Table(header, rows, best, self._footnotes(), say("by.best_there"))
 
     @property
     def _heading(self) -> str:

@@ -37,6 +37,12 @@ def check(context: RuleContext) -> Finding | None:
         return None
     named = involved[np.argsort(-inflation[involved], kind="stable")][:_MOST_COLUMNS_NAMED]
     names = table.names([table.numeric[i] for i in named])
+    # With feature sets, a model may have only one of these columns.
+    sets, run = context.experiment.data.feature_sets, context.run
+    own_columns = {model: sets.get(run.models[run.index(model)].feature_set, names) for model in linear}
+    linear = [model for model in linear if len({*names} & {*own_columns[model]}) >= min(len(names), 2)]
+    if not linear:
+        return None
     from careo.findings.remedies import tried_remedies  # Loads parts of scikit-learn that most runs never need.
 
     tried = tried_remedies(context, linear[0])
