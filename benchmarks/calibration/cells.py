@@ -286,6 +286,7 @@ HALF_SAMPLES = [
         cost=2,
     ),
     Cell("10% positives", Gaussians(1.1, 3, RARE), 320, classifiers(5), ("auc", "f1"), cost=4),
+    Cell("equal models, noise", Gaussians(0), 280, classifiers(1), ("error",)),
 ]
 
 # Models that are exactly equally good. With labels that are pure noise, every model is.
