@@ -88,8 +88,10 @@ def settling_charts(board: Board) -> Iterator[Chart]:
 
     late = _running_mean(own)[ends[(len(ends) - 1) // 2 :]]
     key = "charts.settling.reading" if len(ends) == len(own) else "charts.settling.by_repeat"
-    reading = say(key, model=board.leader.name, moved=board.gap(float(np.ptp(late))))
-    if (width := board.leader.high - board.leader.low) > 0:
+    moved, width = float(np.ptp(late)), board.leader.high - board.leader.low
+    # A move far below the interval's width is told as a bound, and not in more digits than mean anything.
+    reading = say(key, model=board.leader.name, moved=board.gap(max(moved, width / 100) if width > 0 else moved))
+    if width > 0:
         reading += " " + say("charts.settling.width", width=board.gap(width))
     yield Chart("settling", say("charts.settling.title"), reading, draw)
 
