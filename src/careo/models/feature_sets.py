@@ -20,13 +20,11 @@ def on_feature_sets(data: Dataset, build: Callable[[Dataset], Sequence[Candidate
         positions = [places[name] for name in names]
         for candidate in build(with_columns(data, positions)):
             model = candidate.estimator
-            # Its branches for the other columns then learn nothing, and the rest of it stays as the user wrote it.
-            named = [places[name] for name in _columns_named(model) if name in places and name not in names]
-            if named:
-                blanks = BlankColumns.like(
-                    with_columns(data, [*positions, *named]), range(len(positions), len(positions) + len(named))
-                )
-                model = make_pipeline(blanks, model)
+            lacking = [places[name] for name in _columns_named(model) if name in places and name not in names]
+            if lacking:
+                # Its branches for those columns then learn nothing, and the rest of it stays as the user wrote it.
+                wider = with_columns(data, [*positions, *lacking])
+                model = make_pipeline(BlankColumns.like(wider, range(len(positions), len(wider.names))), model)
             name = f"{candidate.name}[{label}]"
             yield replace(candidate, name=name, estimator=on_columns(model, positions), feature_set=label)
 

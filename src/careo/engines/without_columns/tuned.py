@@ -7,8 +7,8 @@ from careo.engines.without_columns.equations import Problem, Sets
 from careo.models.estimators.compiled import compiled
 from careo.models.estimators.penalised import RIDGE_PENALTIES
 
-# Up to this share of the least eigenvalue, the error is a parabola in the penalty to nine digits of its change.
-_TINY_PENALTY = 1e-3
+# Up to this share of the least eigenvalue, the error is a cubic in the penalty to six digits of its change.
+_TINY_PENALTY = 1e-2
 _LEAST_ROOM = 1e-12
 
 
@@ -20,10 +20,10 @@ def tuned_without(problem: Problem, sets: Sets) -> Floats | None:
     errors = np.full((len(RIDGE_PENALTIES), len(sets.all)), np.inf)
     n_tiny = int(np.count_nonzero(_TINY_PENALTY * path.spectrum.min() >= RIDGE_PENALTIES))
     first = 0
-    if n_tiny > 3:
-        nodes, first = [0, n_tiny - 2, n_tiny - 1], n_tiny
-        parabolas = np.polyfit(RIDGE_PENALTIES[nodes], [path.one_out_errors(node) for node in nodes], 2)
-        errors[:n_tiny] = np.vander(RIDGE_PENALTIES[:n_tiny], 3) @ parabolas
+    if n_tiny > 4:
+        nodes, first = [0, n_tiny - 3, n_tiny - 2, n_tiny - 1], n_tiny
+        cubics = np.polyfit(RIDGE_PENALTIES[nodes], [path.one_out_errors(node) for node in nodes], 3)
+        errors[:n_tiny] = np.vander(RIDGE_PENALTIES[:n_tiny], 4) @ cubics
     for step in range(first, len(RIDGE_PENALTIES)):
         # The training error is below the leave-one-out error, and only grows with the penalty.
         if (path.training_errors(step) > errors.min(axis=0)).all():
@@ -47,12 +47,12 @@ class _Path:
         shrinkage = 1 / (np.maximum(self.spectrum, 0) + RIDGE_PENALTIES[:, None])
         self._inverses = (directions * shrinkage[:, None]) @ directions.T
         self._coefficients = self._inverses @ problem.cross
-        rotated = self._X @ directions
+        # One buffer serves every pass over the rows: fresh memory would cost as much as the products.
+        scratch = np.empty(len(weights) * max(len(directions), len(sets.singles)))
+        rotated = np.matmul(self._X, directions, out=scratch[: self._X.size].reshape(self._X.shape))
         leverages = shrinkage @ np.square(rotated, out=rotated).T + weights / weights.sum()
-        self._added = np.empty((len(weights), len(sets.singles)))
+        self._added = scratch[: len(weights) * len(sets.singles)].reshape(len(weights), len(sets.singles))
         self._room = np.maximum(1 - leverages, _LEAST_ROOM)
-        fitted = self._coefficients.mT.reshape(-1, len(directions)) @ self._X.T
-        self._residuals = self._Y.T - fitted.reshape(len(RIDGE_PENALTIES), -1, len(weights))
 
     def without(self, step: int) -> Floats:
         return self._sets.left_out(self._inverses[step], self._coefficients[step])
@@ -67,7 +67,7 @@ class _Path:
         Without those, the rows have less leverage, and the residuals get back what the directions explained.
         """
         sets, inverse, coefficients = self._sets, self._inverses[step], self._coefficients[step]
-        residuals, room = self._residuals[step], self._room[step]
+        residuals, room = self._Y.T - coefficients.T @ self._X.T, self._room[step]
         errors = np.full(len(sets.all), np.square(residuals / room).sum())
         roots = np.sqrt(inverse.diagonal()[sets.single_columns, None])
         added = np.matmul(self._X, (inverse[sets.single_columns] / roots).T, out=self._added)
