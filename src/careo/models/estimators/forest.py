@@ -66,13 +66,24 @@ def rank_columns(design: Design) -> RankedColumns:
         some, own_counts = design.X[:, first : first + size], counts[1:][first : first + size]
         columns = np.array((some if isinstance(some, np.ndarray) else some.toarray()).T, order="C")
         values = np.empty(columns.shape)
-        rank_sorted(columns, columns.argsort(axis=1), ranks[first : first + size], values, own_counts)
+        rank_sorted(columns, _sorting_order(columns), ranks[first : first + size], values, own_counts)
         distinct.append(values[np.arange(n_rows) < own_counts[:, None]])
     indicators, bit_of_column = np.zeros(n_rows, np.int64), np.full(n_columns, -1, np.int64)
     for bit, column in enumerate(np.flatnonzero(counts[1:] == 2)[:63]):
         indicators |= ranks[column].astype(np.int64) << bit
         bit_of_column[column] = bit
     return RankedColumns(ranks, np.concatenate(distinct), counts.cumsum(), indicators, bit_of_column)
+
+def _sorting_order(columns: Floats) -> Ints:
+    """A general sort is slowest on indicators, which as truth values sort in one pass."""
+    is_high = columns == columns.max(axis=1, keepdims=True)
+    is_indicator = (is_high | (columns == columns.min(axis=1, keepdims=True))).all(axis=1)
+    if not is_indicator.any():
+        return columns.argsort(axis=1)
+    order = np.empty(columns.shape, np.intp)
+    order[is_indicator] = is_high[is_indicator].argsort(axis=1, kind="stable")
+    order[~is_indicator] = columns[~is_indicator].argsort(axis=1)
+    return order
 
 
 def grow_trees(design: Design, limits: Limits, seeds: Array) -> Trees:

@@ -365,7 +365,9 @@ def grow(ranked: Any, target: Any, limits: Any, seeds: Array, scratch: Any, grow
 
             is_leaf = best[0] < 0
             if is_leaf:
-                links[at, 0], links[at, 1], values[at] = LEAF, n_shares, _mean(y, times, rows, size, weight)
+                is_pure = size == 1 or (n_classes > 0 and lowest == highest)
+                links[at, 0], links[at, 1] = LEAF, n_shares
+                values[at] = y[rows[0]] if is_pure else _mean(y, times, rows, size, weight)
             if many_classes:
                 for i in range(size):
                     label = uint32(sums[0, i])
