@@ -92,7 +92,6 @@ def test_advice_on_splits_follows_the_plan(numbers):
 def test_advice_on_rows_is_the_usual_sample_size_formula(numbers):
     result = careo.compare("knn:k=3,5", *numbers)
     gap = result.difference("knn(k=3)", "knn(k=5)")
-    assert advice(result).smallest_gap == pytest.approx(gap.high - gap.estimate)
-    assert advice(result).growth == pytest.approx(
-        (2.8 / 1.96 * (gap.high - gap.estimate) / gap.estimate) ** 2, rel=0.01
-    )
+    towards_zero = gap.estimate - gap.low
+    assert gap.estimate > 0 and advice(result).smallest_gap == pytest.approx(towards_zero)
+    assert advice(result).growth == pytest.approx((2.8 / 1.96 * towards_zero / gap.estimate) ** 2, rel=0.01)

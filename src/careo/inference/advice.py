@@ -37,7 +37,8 @@ class Advice:
 def advice_on(found: Evidence, a: int, b: int) -> Advice:
     """For a pair that has an interval."""
     bounds, critical = found.difference(a, b), ndtri(1 - ALPHA / 2)
-    error = (bounds.high - bounds.low) / (2 * critical)
+    # An interval may be lopsided, and it is the side towards zero that decides.
+    error = abs((bounds.low if bounds.estimate > 0 else bounds.high) - bounds.estimate) / critical
     if bounds.p_value < ALPHA:
         # Only the number of pairs keeps this one undecided, so it is their threshold that counts.
         critical = ndtri(1 - ALPHA / 2 * bounds.p_value / found.adjusted[a, b]) if bounds.p_value else critical
