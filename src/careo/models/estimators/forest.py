@@ -74,6 +74,7 @@ def rank_columns(design: Design) -> RankedColumns:
         bit_of_column[column] = bit
     return RankedColumns(ranks, np.concatenate(distinct), counts.cumsum(), indicators, bit_of_column)
 
+
 def _sorting_order(columns: Floats) -> Ints:
     """A general sort is slowest on indicators, which as truth values sort in one pass."""
     is_high = columns == columns.max(axis=1, keepdims=True)
