@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression, Ridge, RidgeCV
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 import careo
 from benchmarks.speed.measure import Row, shared_data, timed, warm
@@ -26,6 +27,7 @@ def _against_a_loop(work, ours, theirs, target, *, folds=10, columns=range(50), 
     X, y = _table()
     cv = KFold(folds, shuffle=True, random_state=0)
 
+    @threadpool_limits.wrap(1)
     def loop():
         for column in columns:
             cross_val_score(theirs, np.delete(X, column, axis=1), y, cv=cv, scoring="neg_mean_squared_error")

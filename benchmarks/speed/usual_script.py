@@ -29,6 +29,7 @@ def usual_models(X, y):
             "baseline": dummy.DummyClassifier(),
             "logistic": linear_model.LogisticRegression(max_iter=1000),
             "ridge": linear_model.RidgeClassifierCV(penalties),
+            # The quickest solver for this penalty, though scikit-learn 1.10 deprecates it.
             "lasso": linear_model.LogisticRegression(l1_ratio=1, solver="liblinear"),
             "knn": neighbors.KNeighborsClassifier(),
             "tree": tree.DecisionTreeClassifier(min_samples_leaf=5, random_state=0),

@@ -28,7 +28,7 @@ from careo.models.estimators.preparation import Preparation
 
 # Searching for every training row's neighbours would cost nine times the test rows'. Their score needs only a sample.
 TRAINING_ROWS_SEARCHED = 500
-_CELLS_OF_A_TASK = 250_000
+_CELLS_OF_A_TASK = 2_500_000
 
 
 class OwnModels(Engine):
@@ -53,8 +53,10 @@ class OwnModels(Engine):
 
     @classmethod
     def cells_per_split(cls, estimators: Sequence[Any], n_places: int, data: Dataset) -> int:
-        """Enough that a task is one split, unless the table is tiny."""
-        return max(n_places * data.X.shape[1], min(100 * n_places * len(estimators), 10 * _CELLS_OF_A_TASK))
+        """Many trees make one split a task that is worth a thread, however few rows are predicted."""
+        has_many_trees = any(getattr(steps_of(estimator)[-1], "n_estimators", 1) > 1 for estimator in estimators)
+        least = _CELLS_OF_A_TASK if has_many_trees else min(100 * n_places * len(estimators), _CELLS_OF_A_TASK)
+        return max(n_places * data.X.shape[1], least)
 
     def __init__(self, estimators: Sequence[Any], data: Dataset, request: Request) -> None:
         super().__init__(estimators, data, request)
