@@ -44,7 +44,8 @@ class LinearModels:
         self.penalties = np.array([getattr(model, "alpha", 0.0) for model in models], dtype=np.float64)
         self.cutoffs = np.array([model.tol if type(model) is LinearRegression else 0.0 for model in models])
         """Singular values below this share of the largest are dropped."""
-        self.allowed_slack = _TOLERANCE / 2 if self._wants_decision else _LABEL_TOLERANCE
+        is_scored_by_decision = "score" in request.without_extras.needs
+        self.allowed_slack = _TOLERANCE / 2 if is_scored_by_decision else _LABEL_TOLERANCE
         if target.classes is None:
             self.allowed_slack = _TOLERANCE * float(target.y.std())
 
