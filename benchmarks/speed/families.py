@@ -74,13 +74,17 @@ def race():
     X, y = make_friedman1(2000, noise=1, random_state=0)
     models = trees([4, 6, 8, 10, 12, *range(50, 175, 5)])
     full, raced = (warm(lambda race=race: summarised(models, X, y, race=race), 1)[0] for race in (False, True))
-    kept, trials = 0, 200
+    kept, went_on, trials = 0, 0, 200
     neighbours = f"knn:k={','.join(map(str, [3, 4, 5, 6, 8, *range(40, 165, 5)]))}"
     for seed in range(trials):
         X, y = make_friedman1(300, 5, noise=1, random_state=seed)
-        runs = (careo.compare(neighbours, X, y, scale=False, race=race) for race in (False, True))
-        kept += len({run.summary().index[0] for run in runs}) == 1
-    note = f"against our own full run; same winner in {kept} of {trials} trials of 30 k-NN models"
+        whole, cut = (careo.compare(neighbours, X, y, scale=False, race=race) for race in (False, True))
+        winner = whole.summary().index[0]
+        # The two may stop after different numbers of repeats, which alone can swap close leaders.
+        kept += cut.summary().index[0] == winner
+        went_on += cut.scores()[winner].notna().all()
+    note = f"against our own full run; of {trials} trials of 30 k-NN models, its winner led in {kept}"
+    note += f" and was never dropped in {went_on}"
     yield Row("racing 30 trees, most of them poor, 2,000 x 10", full, raced, "3x, 98% same winner", note)
 
 

@@ -8,6 +8,8 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from careo.core.dataset import Dataset
+from careo.engines.linear.outputs import LinearModels
+from careo.engines.protocol import Request
 from careo.models.estimators.least_squares import LeastSquaresClassifier, LeastSquaresRegressor
 from careo.models.estimators.polynomial import PolynomialTerms
 from tests.engines.conformance import FEATURES, PLANS, check, check_no_leak, make_data
@@ -126,3 +128,12 @@ def test_more_columns_than_rows(features):
         data = make_data(features, n_classes=n_classes, columns=200)
         shares.append(check(family(n_classes), data, plan, scores=True))
     assert np.mean(shares) >= ANSWERED_WHEN_WIDE.get(features, 1)
+
+
+@pytest.mark.parametrize(("extras", "is_served"), [({"score"}, True), (set(), False)])
+def test_rounding_in_decision_values_causes_a_refit_only_if_a_metric_uses_them(extras, is_served):
+    request = Request(frozenset({"prediction", "score"}), extras=frozenset(extras))
+    models = LinearModels([LeastSquaresClassifier()], make_data("benign", n_classes=2).target, request)
+    predictions, served = models.predictions(np.array([[[[-0.5, 0.25]]]]), slack=np.array([[1e-4]]))
+    assert served.item() == is_served
+    assert predictions.decision[0, 0, :, 1].tolist() == [-0.5, 0.25]

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from careo.core.arrays import Array, Bools, Floats, Ints
+from careo.core.arrays import Bools, Floats, Ints
 from careo.core.candidate import ModelInfo
 from careo.core.errors import InputError, unknown
 from careo.core.metrics import Metric, OwnMetric, Sample, resolve_metric
@@ -263,13 +264,16 @@ class Run:
         scores = np.full((len(self.plan), len(self.models)), np.nan)
         pools = self.pools(metric) if on == "test" else None
         errors: list[MetricError] = []
+        # Looking up the targets is most of the work, and models that completed the same splits share it.
+        samples = lru_cache(1)(partial(self._samples, pools))
         for column, name in enumerate(self.names):
             placed = list(self._placed(name))
             known = metric in self.metrics and all((on, metric.name) in r.scores for r, at, _ in placed if at)
             if on == "test" and isinstance(metric, RecordedMetric) and name in metric.scores:
                 scores[:, column] = [metric.scores[name].get(number, np.nan) for number in self.split_numbers]
             elif on == "test" and (pools is not None or not known):
-                scores[:, column] = self._score_predictions(name, metric, pools, errors)
+                own_samples = samples(tuple(self.completed[:, column].tolist()))
+                scores[:, column] = self._score_predictions(name, metric, own_samples, errors)
             elif metric in self.metrics:
                 for record, positions, own in placed:
                     if (on, metric.name) in record.scores:
@@ -280,18 +284,27 @@ class Run:
             scores[~self.is_defined(metric)] = np.nan
         return scores
 
-    def _score_predictions(self, model: str, metric: Metric, pools: Ints | None, errors: list[MetricError]) -> Floats:
+    def _samples(self, pools: Ints | None, done: tuple[bool, ...]) -> dict[range, Sample]:
+        """The rows behind each score, by the positions of its splits. Only the splits that are `done` count."""
+        counts, offsets = np.repeat(done, self.plan.test_sizes), self.plan.offsets
+        starts = range(len(self.plan)) if pools is None else np.unique(pools, return_index=True)[1].tolist()
+        samples = {}
+        for first, stop in pairwise([*starts, len(self.plan)]):
+            if any(done[first:stop]):
+                at = slice(offsets[first], offsets[stop])
+                samples[range(first, stop)] = Sample(self.target, self.plan.test_rows[at], counts[at])
+        return samples
+
+    def _score_predictions(
+        self, model: str, metric: Metric, samples: dict[range, Sample], errors: list[MetricError]
+    ) -> Floats:
         """Where a user's function raises there is no score, and the error is added to `errors`."""
-        predictions, done = self.predictions(model), self.completed[:, self.index(model)]
-        counts: Array = np.repeat(done, self.plan.test_sizes)
-        starts = np.arange(len(self.plan)) if pools is None else np.unique(pools, return_index=True)[1]
+        predictions, offsets = self.predictions(model), self.plan.offsets
         scores = np.full(len(self.plan), np.nan)
-        for first, stop in zip(starts, [*starts[1:], len(self.plan)], strict=True):
-            if done[first:stop].any():
-                at = slice(self.plan.offsets[first], self.plan.offsets[stop])
-                sample = Sample(self.target, self.plan.test_rows[at], counts[at])
-                try:
-                    scores[first:stop] = metric.score(sample, predictions.at(at))
-                except MetricError as error:
-                    errors.append(error)
-        return np.where(done, scores, np.nan)
+        for splits, sample in samples.items():
+            own = predictions.at(slice(offsets[splits.start], offsets[splits.stop]))
+            try:
+                scores[splits] = metric.score(sample, own)
+            except MetricError as error:
+                errors.append(error)
+        return np.where(self.completed[:, self.index(model)], scores, np.nan)

@@ -16,6 +16,7 @@ from careo.core.arrays import Array, Bools, Floats, Ints
 from careo.core.errors import InputError
 from careo.core.names import folded, quoted, shortened
 from careo.core.plain import Note
+from careo.core.threads import in_threads, threads_for
 from careo.tables import dates
 from careo.tables.dialect import Dialect
 from careo.tables.grid import Grid
@@ -112,14 +113,16 @@ class TypeInferrer:
 
     def frame(self, cells: Mapping[str, pa.ChunkedArray]) -> pd.DataFrame:
         columns = [_Column(name, self._without_na(each)) for name, each in cells.items()]
-        typed = {}
+        typed, maybe_numbers = {}, []
         for column in columns:
             if folded(column.name) in self._written or column.name in self.grids[0].declared:
                 typed[column.name] = self._declared(column)
             elif (times := plain_dates(column.cells)) is not None:
                 typed[column.name] = times
             else:
-                self._find_numbers(column)
+                maybe_numbers.append(column)
+        n_rows = sum(len(grid.lines) for grid in self.grids)
+        list(in_threads(self._find_numbers, maybe_numbers, threads_for(n_rows)))
         marks_shown = {mark for column in columns if column.shows_mark for mark in column.readings}
         mark = self.dialect.decimal
         if mark is None and len(marks_shown) == 1:
@@ -197,6 +200,8 @@ class TypeInferrer:
 
     def _might_be_grouped(self, column: _Column) -> bool:
         """Whether each point in it could stand between thousands, as in 1.234."""
+        if not _may_hold_a_point(column.cells):
+            return False
         for cells in (column.cells[:PROBE], column.cells):
             fitting = pc.or_kleene(
                 pc.match_substring_regex(cells, _THOUSANDS_POINTS), pc.invert(pc.match_substring(cells, "."))
@@ -338,6 +343,12 @@ def _gap_marks(columns: Sequence[_Column]) -> list[str]:
         if np.count_nonzero(gaps) > column.cells.null_count:
             marks.update(pc.unique(column.cells.filter(gaps).drop_null()).to_pylist())
     return sorted({mark.strip() for mark in marks if mark.strip().lower() in GAP_MARKS})
+
+
+def _may_hold_a_point(cells: pa.ChunkedArray) -> bool:
+    """Searching the bytes is far quicker than searching each cell. They may include cells that were sliced off."""
+    texts = (chunk.buffers()[-1] for chunk in cells.chunks)
+    return any(b"." in text.to_pybytes() for text in texts if text is not None)
 
 
 def _is_composed(words: pa.Array) -> bool:

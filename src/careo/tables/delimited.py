@@ -100,7 +100,7 @@ def _read(data: bytes, name: str, dialect: Dialect) -> Grid:
 
     body, first_line = pa.py_buffer(data)[start:end], skipped + before + 1
     columns = None
-    if width >= len(names) and not _misleads_arrow(data, sep):
+    if width >= len(names) and not _misleads_arrow(data, start, sep):
         columns = _parse_regular(body, sep, width, len(names), n_lines)
     lines: Ints = np.arange(first_line, first_line + n_lines)
     if columns is None:
@@ -114,11 +114,11 @@ def _read(data: bytes, name: str, dialect: Dialect) -> Grid:
     return tidy(Grid(name, names, columns, lines, tuple(guesses), sep), has_header=layout.header is not None)
 
 
-def _misleads_arrow(data: bytes, sep: str) -> bool:
+def _misleads_arrow(data: bytes, start: int, sep: str) -> bool:
     """Arrow does not take a tab for a space, and takes a quote after a space for part of the value."""
     if sep == " ":
-        return b"\t" in data
-    return b'"' in data and f'{sep} "'.encode() in data
+        return data.find(b"\t", start) >= 0
+    return data.find(b'"', start) >= 0 and data.find(f'{sep} "'.encode(), start) >= 0
 
 
 def _head(stream: io.BytesIO, name: str) -> list[bytes]:

@@ -56,7 +56,8 @@ def _rmse_from_mse(mse: Floats, variance: Floats) -> Floats:
 
 def _rmse_derivative(sample: Sample, predicted: Floats) -> Floats:
     squared = _squared_error(sample, predicted)
-    return sample.influence_on_mean(squared) / (2 * np.sqrt(sample.mean(squared)) or 1)
+    rmse = np.sqrt(sample.mean(squared))
+    return sample.influence_on_mean(squared) / (2 * rmse or 1)
 
 
 def _too_few_for_rmse(target: Target, plan: SplitPlan) -> bool:

@@ -47,8 +47,9 @@ class Sample:
         return self.sum(values) / self.total
 
     def influence_on_mean(self, values: Array) -> Floats:
-        """The derivative of `mean` in each row's weight."""
-        centred = values - self.mean(values)
+        """The derivative of `mean` in each row's weight. To spare memory, it may overwrite `values`."""
+        centred = values.astype(np.float64, copy=False)
+        centred -= self.mean(centred)
         centred /= self.total
         return centred
 

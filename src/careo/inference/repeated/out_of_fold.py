@@ -34,6 +34,10 @@ class OutOfFold:
         return np.bincount(self.rows, self.sample.weights, self.run.target.n_rows)
 
     @cached_property
+    def times_tested(self) -> Array:
+        return np.bincount(self.rows, minlength=self.run.target.n_rows)
+
+    @cached_property
     def n_rows(self) -> float:
         """How many rows of equal weight the test sets amount to."""
         return 1 / float(self.row_shares @ self.row_shares)

@@ -16,14 +16,17 @@ class Partition:
 
     def __init__(self, tested: OutOfFold, units: Ints, most_blocks: int | None) -> None:
         self.n_units = _effective_number(np.bincount(units, tested.row_shares))
-        blocks = units if most_blocks is None else self._blocks(units, most_blocks)
-        self.of_predictions = blocks[tested.rows]
-        self.shares: Array = np.bincount(blocks, tested.row_shares)[: self.of_predictions.max() + 1]
+        self.of_rows = units if most_blocks is None else self._blocks(units, most_blocks)
+        last_tested = self.of_rows[tested.times_tested > 0].max()
+        self.shares: Array = np.bincount(self.of_rows, tested.row_shares)[: last_tested + 1]
         self.count = _effective_number(self.shares)
 
     @property
     def freedom(self) -> float:
         return self.count - 1
+
+    def totals(self, row_influence: Floats) -> Array:
+        return np.bincount(self.of_rows, row_influence)[: len(self.shares)]
 
     def covariance(self, totals: Floats) -> Floats:
         return totals @ totals.T * self.count / (self.count - 1)

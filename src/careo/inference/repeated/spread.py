@@ -149,15 +149,16 @@ class _Reader:
             influence = metric.influence(tested.sample, predictions)
             if metric.traits.ranks and self._dependence.kind != "rows":
                 influence = tested.matched_to_splits(influence, tested.run.scores(metric)[:, tested.run.index(name)])
-            totals: list[Array] = [np.bincount(each.of_predictions, influence) for each in self.partitions]
             deviations = self._deviations(metric, predictions, influence)
-            unseen = unseen_loss(metric, tested.sample, predictions, influence)
+            influence = np.bincount(tested.rows, influence, tested.run.target.n_rows)
+            totals: list[Array] = [each.totals(influence) for each in self.partitions]
+            unseen = unseen_loss(metric, tested, predictions, influence)
             if "groups" in self._dependence.units:
                 factor = group_factor(metric, tested.sample, predictions)
             if metric.traits.ranks and self._wants_pooled:
                 across_fits = tested.score(tested.unweighted, predictions)
         else:
-            totals = [_jackknife(tested, poolable, each.of_predictions, each.shares) for each in self.partitions]
+            totals = [_jackknife(tested, poolable, each.of_rows[tested.rows], each.shares) for each in self.partitions]
         return _Reading(
             totals=totals,
             deviations=[np.nan] if deviations is None else deviations,
@@ -190,6 +191,7 @@ def spread_of(run: Run, metric: Metric, names: Sequence[str], dependence: Depend
     reader = _Reader(tested, dependence)
     by_model, *figures = zip(*in_threads(reader, names, threads_for(len(tested.rows)) if built_in else 1), strict=True)
     read = _Reading([np.array(each) for each in zip(*by_model, strict=True)], *map(np.array, figures))
+    del by_model  # As large as its stacked copy.
     partitions, totals = reader.partitions, read.totals
     by_units = np.sum([each.covariance(own) for each, own in zip(partitions, totals, strict=True)], axis=0)
     by_refitting = read.deviations @ read.deviations.T

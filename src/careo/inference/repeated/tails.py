@@ -14,6 +14,7 @@ from careo.core.metrics import BuiltInMetric, Sample
 from careo.core.metrics.of_costs import COST, unseen_cost
 from careo.core.predictions import Predictions
 from careo.inference.confidence import TAIL
+from careo.inference.repeated.out_of_fold import OutOfFold
 
 _UNSEEN_ROWS = -math.log(TAIL)
 _KURTOSIS_OF_NORMAL_ERRORS = 3
@@ -22,14 +23,14 @@ _FOR_A_SMALL_SAMPLE = 4
 _SMALLEST_SHARE_OF_VOTES = 1e-8
 
 
-def unseen_loss(metric: BuiltInMetric, sample: Sample, predictions: Predictions, influence: Floats) -> float:
+def unseen_loss(metric: BuiltInMetric, tested: OutOfFold, predictions: Predictions, row_influence: Floats) -> float:
     """How much worse such rows would make the score. 0 for a rate, which allows for that itself."""
-    predicted = predictions.get(metric.needs)
+    sample, predicted = tested.sample, predictions.get(metric.needs)
     if metric == COST and predicted is not None:
         return _UNSEEN_ROWS * unseen_cost(sample, predicted)
     if metric.unbounded_loss is None or predicted is None:
         return 0.0
-    shares = np.bincount(sample.rows, sample.weights)
+    shares = tested.row_shares
     if metric.needs == "probability":
         if not _rules_classes_out(predicted):
             return 0.0
@@ -37,8 +38,11 @@ def unseen_loss(metric: BuiltInMetric, sample: Sample, predictions: Predictions,
         sure_mistake = metric.unbounded_loss(first_row, np.zeros_like(predicted[:1])).item()
         return _UNSEEN_ROWS * sure_mistake * float(shares @ shares)
     losses = metric.unbounded_loss(sample, predicted)
-    squared_errors = losses if metric.from_mse else np.square(losses)
-    of_rows = np.bincount(sample.rows, squared_errors * sample.weights) / np.where(shares > 0, shares, 1)
+    # In place, since there may be many millions.
+    squared_errors = losses if metric.from_mse else np.square(losses, out=losses)
+    squared_errors *= sample.weights
+    of_rows = np.bincount(sample.rows, squared_errors, len(shares))
+    np.divide(of_rows, shares, out=of_rows, where=shares > 0)
     mean = shares @ of_rows
     if not mean > 0:
         return 0.0
@@ -50,7 +54,7 @@ def unseen_loss(metric: BuiltInMetric, sample: Sample, predictions: Predictions,
         standard_error = math.sqrt(24 * (shares @ shares))
         rows = _UNSEEN_ROWS * np.clip(excess_kurtosis / standard_error, 0, 1)
         rows *= 1 + _FOR_A_SMALL_SAMPLE * standard_error
-    return float(rows * np.bincount(sample.rows, metric.sign * influence).max())
+    return float(rows * (metric.sign * row_influence).max())
 
 
 def group_factor(metric: BuiltInMetric, sample: Sample, predictions: Predictions) -> float:
