@@ -17,7 +17,9 @@ import atexit, os, sys, time
 started = time.perf_counter()
 from careo.comparison import result as comparison
 from careo.cli.main import main
-from careo.findings import follow_up
+# These two bind `execute` now. Follow-up runs look it up later, and get the clocked one.
+import careo.comparison.compare, careo.comparison.storing
+from careo.execution import schedule
 spent = {}
 def clock(module, name):
     function, spent[name] = getattr(module, name), 0.0
@@ -28,7 +30,7 @@ def clock(module, name):
         return result
     setattr(module, name, clocked)
 clock(comparison, "findings_of")
-clock(follow_up, "execute")
+clock(schedule, "execute")
 atexit.register(lambda: print(time.perf_counter() - started, *spent.values(), file=sys.stderr))
 main(sys.argv[1:])
 """
